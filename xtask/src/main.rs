@@ -1,0 +1,19 @@
+//! Development tasks: `cargo xtask TASK`.
+
+mod plugins;
+
+use std::path::Path;
+
+const USAGE: &str = "usage:
+  cargo xtask plugins [NAME]...   rebuild the prebuilt plugins and test fixtures
+  cargo xtask plugins --check     fail if any is older than its sources";
+
+fn main() -> anyhow::Result<()> {
+    std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+        ["plugins", "--check"] => plugins::check(),
+        ["plugins", names @ ..] => plugins::build(names),
+        _ => anyhow::bail!(USAGE),
+    }
+}

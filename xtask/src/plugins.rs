@@ -1,0 +1,137 @@
+//! The committed `.wasm` files: building them, and telling when they are stale.
+//!
+//! Beside each `NAME.wasm` lies `NAME.digest`, with the digest of the file and of its sources. Builds
+//! differ between toolchains, so staleness can't be judged by building again and comparing.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
+
+const TARGET: &str = "wasm32-wasip2";
+
+/// Folders of plugin crates, each with the prefix of its packages' names.
+const HOMES: [(&str, &str); 2] = [("plugins", "toolcrib"), ("tests/fixtures", "fixture")];
+
+struct Plugin {
+    name: String,
+    package: String,
+    folder: PathBuf,
+    prebuilt: PathBuf,
+}
+
+pub fn build(names: &[&str]) -> Result<()> {
+    let all = all()?;
+    for name in names {
+        ensure!(all.iter().any(|plugin| plugin.name == *name), "no plugin is named {name}");
+    }
+    for plugin in all.iter().filter(|plugin| names.is_empty() || names.contains(&&*plugin.name)) {
+        plugin.build()?;
+    }
+    Ok(())
+}
+
+pub fn check() -> Result<()> {
+    let mut stale = Vec::new();
+    for plugin in all()? {
+        if fs::read_to_string(plugin.digest_file()).ok() != Some(plugin.digests()?) {
+            stale.push(plugin.name);
+        }
+    }
+    ensure!(
+        stale.is_empty(),
+        "stale prebuilt files: run `cargo xtask plugins {}`",
+        stale.join(" ")
+    );
+    Ok(())
+}
+
+fn all() -> Result<Vec<Plugin>> {
+    let mut plugins = Vec::new();
+    for (home, prefix) in HOMES {
+        for folder in sorted_entries(Path::new(home))? {
+            let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
+            if manifest.contains("cdylib") {
+                let name = folder.file_name().context("no name")?.to_string_lossy().into_owned();
+                let prebuilt = Path::new(home).join(format!("prebuilt/{name}.wasm"));
+                plugins.push(Plugin {
+                    package: format!("{prefix}-{name}"),
+                    name,
+                    folder,
+                    prebuilt,
+                });
+            }
+        }
+    }
+    Ok(plugins)
+}
+
+impl Plugin {
+    fn build(&self) -> Result<()> {
+        let target_dir = env::var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from);
+        // A folder of its own, so that these flags don't make the host's dependencies rebuild.
+        let target_dir = target_dir.join("plugins");
+        let status = Command::new(env!("CARGO"))
+            .args(["build", "--profile", "plugin", "--target", TARGET, "--package", &self.package])
+            .env("CARGO_TARGET_DIR", &target_dir)
+            .env("CARGO_ENCODED_RUSTFLAGS", rustflags()?.join("\x1f"))
+            .status()?;
+        ensure!(status.success(), "{} didn't build; it needs the {TARGET} target", self.name);
+        let built = format!("{TARGET}/plugin/{}.wasm", self.package.replace('-', "_"));
+        fs::write(&self.prebuilt, fs::read(target_dir.join(built))?)?;
+        Ok(fs::write(self.digest_file(), self.digests()?)?)
+    }
+
+    fn digest_file(&self) -> PathBuf {
+        self.prebuilt.with_extension("digest")
+    }
+
+    fn digests(&self) -> Result<String> {
+        let mut sources = Sha256::new();
+        for folder in [Path::new("wit"), Path::new("plugins/sdk"), &self.folder] {
+            hash_tree(folder, &mut sources)?;
+        }
+        sources.update(self.dependency_versions()?);
+        let wasm = Sha256::digest(fs::read(&self.prebuilt).unwrap_or_default());
+        Ok(format!("{} wasm\n{} sources\n", hex::encode(wasm), hex::encode(sources.finalize())))
+    }
+
+    /// Only this plugin's share of `Cargo.lock`, so that updating the host leaves it fresh.
+    fn dependency_versions(&self) -> Result<String> {
+        let output = Command::new(env!("CARGO"))
+            .args(["tree", "--target", TARGET, "--edges", "normal,no-proc-macro"])
+            .args(["--prefix", "none", "--package", &self.package])
+            .stderr(Stdio::inherit())
+            .output()?;
+        ensure!(output.status.success(), "`cargo tree` failed");
+        let tree = String::from_utf8(output.stdout)?;
+        Ok(tree.lines().flat_map(|line| line.split(' ').take(2)).collect())
+    }
+}
+
+/// Panic messages hold source paths, which must not be the builder's own.
+fn rustflags() -> Result<Vec<String>> {
+    let default_home = || env::home_dir().map(|home| home.join(".cargo"));
+    let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(default_home);
+    let registries = sorted_entries(&cargo_home.context("no home folder")?.join("registry/src"))?;
+    let remap = |from: PathBuf| format!("--remap-path-prefix={}=/crates", from.display());
+    let simd = "-Ctarget-feature=+simd128".to_owned();
+    Ok(registries.into_iter().map(remap).chain([simd]).collect())
+}
+
+fn hash_tree(path: &Path, hasher: &mut Sha256) -> Result<()> {
+    if path.is_dir() {
+        return sorted_entries(path)?.iter().try_for_each(|entry| hash_tree(entry, hasher));
+    }
+    hasher.update(path.file_name().unwrap_or_default().as_encoded_bytes());
+    hasher.update(fs::read(path)?);
+    Ok(())
+}
+
+fn sorted_entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut entries: Vec<_> = fs::read_dir(folder)?.flatten().map(|entry| entry.path()).collect();
+    entries.sort();
+    Ok(entries)
+}
