@@ -1,9 +1,59 @@
-use toolcrib_sdk::{plugin, tool};
+//! A calculator that prints no wrong digit: exact where it can be, and rigorous bounds elsewhere.
 
-/// Adds two numbers.
+mod conversion;
+mod evaluate;
+mod failure;
+mod functions;
+mod integers;
+mod interval;
+mod literal;
+mod parse;
+mod powers;
+mod print;
+mod tokens;
+mod trigonometry;
+mod unit_names;
+mod units;
+mod value;
+
+use toolcrib_sdk::{Result, bail, plugin, tool};
+
+use literal::Operand;
+
+const DEFAULT_DIGITS: usize = 15;
+const MAX_DIGITS: usize = 1000;
+
+/// Adds two numbers exactly. Pass long numbers as strings.
 #[tool(read_only)]
-fn add(a: f64, b: f64) -> f64 {
-    a + b
+fn add(a: Operand, b: Operand) -> Result<String> {
+    Ok(print::exact(&(a.read("a")? + b.read("b")?), DEFAULT_DIGITS, ""))
 }
 
-plugin!(add);
+/// Evaluates math in Python syntax, with ^ for power: sqrt, exp, log (natural), log10, sin (radians), round, factorial, pi and more. Exact unless marked ≈.
+#[tool(read_only)]
+fn eval(
+    /// Such as (2^64 - 1) / 3
+    expression: String,
+    /// Significant digits of an inexact result (default 15)
+    #[schemars(range(min = 1, max = MAX_DIGITS))]
+    digits: Option<usize>,
+) -> Result<String> {
+    let digits = digits.unwrap_or(DEFAULT_DIGITS);
+    if !(1..=MAX_DIGITS).contains(&digits) {
+        bail!("`digits` must be from 1 to {MAX_DIGITS}.");
+    }
+    Ok(evaluate::answer(&parse::parse(&expression)?, digits)?)
+}
+
+/// Converts a value between units: data size, time, length, mass, temperature, speed and more.
+#[tool(read_only)]
+fn convert(
+    value: Operand,
+    /// A unit, such as GiB, GB, km/h or °F
+    from: String,
+    to: String,
+) -> Result<String> {
+    Ok(conversion::convert(&value.read("value")?, &from, &to)?)
+}
+
+plugin!(add, eval, convert);
