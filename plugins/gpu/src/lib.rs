@@ -1,1 +1,73 @@
-toolcrib_sdk::plugin!();
+//! The `gpu` plugin: what the GPUs are doing, and where a job can run.
+
+mod find;
+mod page;
+mod status;
+mod unit;
+
+use toolcrib_sdk::{Reply, Result, gpu, plugin, prompt, resource, tool};
+
+/// Shows each NVIDIA GPU's memory, load, health and processes, here and on the team's servers.
+#[tool(name = "status", read_only, requires = "gpu")]
+fn show_status(
+    /// Only this GPU: its index or UUID.
+    gpu: Option<String>,
+    /// Only this machine.
+    host: Option<String>,
+) -> Result<Reply> {
+    Ok(status::describe(&query(host)?, given(&gpu))?.into())
+}
+
+/// Finds where a job can run, best GPU first. With no arguments, names the most free GPU.
+#[tool(name = "find", read_only, requires = "gpu")]
+fn find_room(
+    /// Free memory needed on each GPU, in GB.
+    #[schemars(range(min = 0))]
+    memory_gb: Option<f64>,
+    /// GPUs needed on one host. Default 1.
+    #[schemars(range(min = 1))]
+    count: Option<u32>,
+    /// Only this machine.
+    host: Option<String>,
+) -> Result<Reply> {
+    let job = find::Job::new(memory_gb, count)?;
+    Ok(find::search(&query(host)?, &job).into())
+}
+
+/// Every GPU's memory, load, health and processes.
+#[resource(name = "status", uri = "gpu://status", mime_type = "text/plain", requires = "gpu")]
+fn status_resource() -> Result<String> {
+    Ok(status::describe(&query(None)?, None)?.text())
+}
+
+/// Chooses GPUs for a job from what is free now, and says how to start it.
+#[prompt(title = "Place my job", requires = "gpu")]
+fn place_my_job(
+    /// Free memory needed on each GPU, in GB.
+    memory_gb: Option<f64>,
+    /// GPUs needed on one host.
+    count: Option<u32>,
+    /// The command that starts the job.
+    command: Option<String>,
+) -> Result<String> {
+    let job = find::Job::new(memory_gb, count)?;
+    let found = find::search(&query(None)?, &job).text();
+    let command = given(&command).map(|command| format!(" I start it with: {command}"));
+    Ok(format!(
+        "My job needs {job}.{}\n\nThis is what is free now:\n\n{found}\n\n\
+         Tell me which host to use and how to start the job there, with the CUDA_VISIBLE_DEVICES \
+         line exactly as given. If nothing fits, tell me what comes closest and whom to ask.",
+        command.unwrap_or_default()
+    ))
+}
+
+fn query(host: Option<String>) -> Result<gpu::Report> {
+    Ok(gpu::query(given(&host))?)
+}
+
+/// Models often fill an optional argument with an empty string.
+fn given(argument: &Option<String>) -> Option<&str> {
+    argument.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+plugin!(show_status, find_room, status_resource, place_my_job; needs: { gpu: true });
