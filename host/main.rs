@@ -1,1 +1,19 @@
-fn main() {}
+//! toolcrib: an MCP server whose tools are sandboxed WebAssembly plugins.
+//!
+//! A call flows one way: `mcp` → `catalog` → `sandbox` → plugin → `capabilities`.
+
+mod capabilities;
+mod catalog;
+mod cli;
+mod config;
+mod logging;
+mod mcp;
+mod net;
+mod numbers;
+mod platform;
+mod sandbox;
+mod text;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

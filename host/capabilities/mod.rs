@@ -1,0 +1,131 @@
+//! Everything that a plugin can reach. Each capability has its settings, its linking and its state
+//! for one call.
+
+pub mod bindings;
+mod denials;
+mod env;
+pub mod files;
+pub mod gpu;
+pub mod memory;
+mod prints;
+pub mod progress;
+mod sockets;
+
+use std::sync::Arc;
+
+use wasmtime::component::{Linker, ResourceTable};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+pub use self::denials::{Denials, remedy};
+use self::files::OwnFiles;
+use self::prints::Prints;
+use crate::config::PluginConfig;
+
+/// The handles that one call may hold at once: streams, files, pollables and the like.
+const MAX_HANDLES: usize = 10_000;
+/// Making random bytes can't be interrupted, so one request for them stays short.
+const MAX_RANDOM_BYTES: u64 = 1 << 20;
+
+/// What the operator granted one plugin.
+pub struct Grants {
+    pub plugin: Arc<str>,
+    pub files: files::Grant,
+    pub gpu: Option<Arc<gpu::Sources>>,
+    pub env: Vec<(String, String)>,
+}
+
+impl Grants {
+    pub fn new(config: &PluginConfig, own_files: &OwnFiles, gpus: &Arc<gpu::Sources>) -> Self {
+        Self {
+            plugin: config.name.as_str().into(),
+            files: files::Grant::new(&config.name, &config.files, own_files),
+            gpu: config.gpu.then(|| gpus.clone()),
+            env: config.env.clone(),
+        }
+    }
+
+    pub fn none(plugin: &str) -> Self {
+        let files = files::Grant::new(plugin, &Default::default(), &Default::default());
+        Self { plugin: plugin.into(), files, gpu: None, env: Vec::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.files.can_read() && self.gpu.is_none() && self.env.is_empty()
+    }
+
+    /// Whether the plugin can reach, and so perhaps change, something beyond this machine.
+    pub fn reaches_network(&self) -> bool {
+        false
+    }
+
+    /// Whether a host call may block its thread, as reading a file does.
+    pub fn may_block(&self) -> bool {
+        self.files.can_read()
+    }
+}
+
+/// Whether a call keeps its plugin's write grants.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    ReadOnly,
+    ReadWrite,
+}
+
+/// The host's side of one instance.
+pub struct State {
+    pub grants: Arc<Grants>,
+    pub denials: Denials,
+    pub memory: memory::Allowance,
+    pub stderr: Prints,
+    pub read_environment: bool,
+    table: ResourceTable,
+    wasi: WasiCtx,
+    files: files::State,
+    progress: Option<progress::Listener>,
+}
+
+impl State {
+    pub fn new(
+        grants: Arc<Grants>,
+        access: Access,
+        memory_bytes: u64,
+        denials: Denials,
+        progress: Option<progress::Listener>,
+    ) -> Self {
+        let stderr = Prints::new(grants.plugin.clone());
+        let mut wasi = WasiCtx::builder();
+        wasi.stdout(Prints::new(grants.plugin.clone())).stderr(stderr.clone());
+        wasi.max_random_size(MAX_RANDOM_BYTES);
+        sockets::deny(&mut wasi);
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES);
+        Self {
+            files: files::State::new(&grants.files, access, &denials),
+            memory: memory::Allowance::new(memory_bytes),
+            wasi: wasi.build(),
+            read_environment: false,
+            grants,
+            denials,
+            stderr,
+            table,
+            progress,
+        }
+    }
+}
+
+impl WasiView for State {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+/// Links every capability for every plugin: grants are checked when a capability is used.
+pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
+    wasmtime_wasi::p2::add_to_linker_async(linker)?;
+    linker.allow_shadowing(true);
+    env::link(linker)?;
+    files::link(linker)?;
+    gpu::link(linker)?;
+    progress::link(linker)?;
+    sockets::link(linker)
+}

@@ -1,0 +1,150 @@
+//! One version of one plugin: its digest, its listing and, once it is called, its code.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
+use sha2::{Digest, Sha256};
+use tokio::sync::Semaphore;
+use tokio::task::spawn_blocking;
+
+use super::listing::Listing;
+use crate::capabilities::{Access, Grants};
+use crate::config::{PluginConfig, Source};
+use crate::sandbox::{self, CACHE, Code, Job, Limits};
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+const LISTING_LIMITS: Limits = Limits { timeout: Duration::from_secs(10), memory_bytes: 512 << 20 };
+
+/// Small and large plugins queue apart, so that a slow compile never holds up a quick one.
+static SMALL_COMPILES: Semaphore = Semaphore::const_new(4);
+static LARGE_COMPILES: Semaphore = Semaphore::const_new(2);
+const LARGE_BYTES: u64 = 4 << 20;
+static READS: Semaphore = Semaphore::const_new(4);
+
+/// Work that starts when it is first awaited, and then goes on even if its caller gives up.
+pub type Lazy<T> = Shared<BoxFuture<'static, Result<Arc<T>, String>>>;
+
+fn lazy<T: Send + Sync + 'static>(
+    work: impl Future<Output = Result<Arc<T>>> + Send + 'static,
+) -> Lazy<T> {
+    let run = async {
+        // The first poll is made here, so that whatever it hands to other threads starts at once.
+        let mut work = Box::pin(work);
+        match futures::poll!(&mut work) {
+            Poll::Ready(result) => result,
+            Poll::Pending => tokio::spawn(work).await?,
+        }
+    };
+    run.map(|result| result.map_err(|error| format!("{error:#}"))).boxed().shared()
+}
+
+pub struct Build {
+    pub digest: String,
+    pub listing: Listing,
+    pub code: Lazy<Code>,
+}
+
+impl Build {
+    /// With `compile_now`, the build isn't ready until a call to it would need no compiling.
+    pub fn load(plugin: Arc<PluginConfig>, compile_now: bool) -> Lazy<Self> {
+        lazy(async move {
+            let digest = digest(&plugin.source).await?;
+            if let Some(pin) = &plugin.sha256 {
+                ensure!(digest == pin.0, "its sha256 is {digest}, but the config pins {}", pin.0);
+            }
+            let code = lazy(load_code(plugin.source.clone(), digest.clone()));
+            let key = format!("{digest}-{}.listing", env!("CARGO_PKG_VERSION"));
+            let listing = match CACHE.read(&key).and_then(|json| serde_json::from_slice(&json).ok())
+            {
+                Some(listing) => listing,
+                None => list(&plugin.name, &code, key).await?,
+            };
+            if compile_now {
+                code.clone().await.map_err(|error| anyhow!(error))?;
+            }
+            Ok(Arc::new(Self { digest, listing, code }))
+        })
+    }
+}
+
+async fn list(plugin: &str, code: &Lazy<Code>, cache_key: String) -> Result<Listing> {
+    let job = Job {
+        grants: Arc::new(Grants::none(plugin)),
+        access: Access::ReadOnly,
+        limits: LISTING_LIMITS,
+        denials: Default::default(),
+        progress: None,
+        turn: None,
+    };
+    let code = code.clone().await.map_err(|error| anyhow!(error))?;
+    let lists = sandbox::list(code, job)
+        .await
+        .map_err(|stopped| anyhow!("while listing its tools: {}", stopped.cause))?;
+    spawn_blocking(move || {
+        let listing = Listing::parse(lists)?;
+        CACHE.write(&cache_key, &serde_json::to_vec(&listing)?);
+        Ok(listing)
+    })
+    .await?
+}
+
+async fn digest(source: &Source) -> Result<String> {
+    if let Source::Bundled(bundled) = source {
+        return Ok(bundled.digest.to_owned());
+    }
+    let source = source.clone();
+    in_turn(&READS, move || Ok(sha256(&read(&source)?))).await
+}
+
+async fn load_code(source: Source, digest: String) -> Result<Arc<Code>> {
+    // Cached code is mapped in no time, and mustn't wait behind compiles.
+    let cached_digest = digest.clone();
+    if let Some(code) = spawn_blocking(move || sandbox::load_cached(&cached_digest)).await?? {
+        return Ok(code);
+    }
+    in_turn(lane(&source), move || {
+        let wasm = read(&source)?;
+        ensure!(sha256(&wasm) == digest, "its file changed while it was being loaded; try again");
+        sandbox::compile(&digest, &wasm)
+    })
+    .await
+}
+
+fn lane(source: &Source) -> &'static Semaphore {
+    let bytes = source.path().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
+    if bytes > LARGE_BYTES { &LARGE_COMPILES } else { &SMALL_COMPILES }
+}
+
+async fn in_turn<T: Send + 'static>(
+    lane: &Semaphore,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let _turn = lane.acquire().await?;
+    spawn_blocking(work).await?
+}
+
+fn read(source: &Source) -> Result<Cow<'static, [u8]>> {
+    match source {
+        Source::Bundled(bundled) => Ok(bundled.wasm.into()),
+        Source::File(path) => {
+            Ok(read_file(path).with_context(|| format!("can't read {}", path.display()))?.into())
+        }
+    }
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>> {
+    let file = path.metadata()?;
+    ensure!(file.is_file(), "it isn't a file");
+    ensure!(file.len() <= MAX_FILE_BYTES, "it is over the limit of 256 MiB");
+    Ok(std::fs::read(path)?)
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}

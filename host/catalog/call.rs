@@ -1,0 +1,210 @@
+//! One round of a call: find the item, check the arguments, get approval, run the plugin.
+
+use serde_json::{Map, Value, json};
+
+use super::conversation::{Conversation, Forms};
+use super::offer::{Offer, Plugin};
+use super::output::Output;
+use super::{Catalog, Closing, Standing};
+use crate::capabilities::{Access, Denials, progress, remedy};
+use crate::config::ToolMode;
+use crate::sandbox::{self, Finished, Interface, Job, Limits, Request, Stop, Stopped};
+use crate::text::shorten;
+
+const MAX_ERROR_CHARACTERS: usize = 20_000;
+
+pub struct Call {
+    pub interface: Interface,
+    /// A tool's or prompt's name, or a resource's URI.
+    pub key: String,
+    pub arguments: Map<String, Value>,
+}
+
+/// Who is calling, and what they can do.
+pub struct Caller<'a> {
+    pub can_ask: bool,
+    /// Present where there is only one client, whose user may allow a tool for a while.
+    pub standing: Option<&'a Standing>,
+    pub progress: Option<progress::Listener>,
+    pub closing: &'a Closing,
+}
+
+pub enum Step {
+    Done(Output),
+    /// Put these to the user, let the conversation hear the answers, and make the call again.
+    Ask(Forms),
+}
+
+pub enum Failure {
+    NotServed(String),
+    BadArguments(String),
+    /// The call was refused, or the plugin failed.
+    Failed(String),
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Self::Failed(message)
+    }
+}
+
+impl Catalog {
+    pub async fn step(
+        &self,
+        call: &Call,
+        conversation: &mut Conversation,
+        caller: &Caller<'_>,
+    ) -> Result<Step, Failure> {
+        let grace_over = caller.closing.grace_over();
+        let (offer, arguments) = self.route(call).await.map_err(Failure::NotServed)?;
+        self.check_config(&offer.plugin)?;
+        // Polling starts the code loading on another thread, while this one checks the arguments.
+        let _ = futures::poll!(offer.plugin.build.code.clone());
+        let arguments =
+            offer.item().input_schema.check_arguments(arguments.into()).map_err(|fault| {
+                Failure::BadArguments(format!("Bad arguments for `{}`. {fault}", offer.key))
+            })?;
+
+        conversation.resume(offer, &arguments);
+        if offer.mode() == ToolMode::Ask
+            && let Some(forms) = conversation.approval.check(offer, &arguments, caller.standing)?
+        {
+            if !caller.can_ask {
+                return Err(cannot_ask_approval(offer).into());
+            }
+            conversation.pause(offer, &arguments)?;
+            return Ok(Step::Ask(forms));
+        }
+
+        let mut context = conversation.context(caller.can_ask);
+        if call.interface == Interface::Resources {
+            context["uri"] = call.key.as_str().into();
+        }
+        match run(offer, call.interface, &arguments, &context, caller, grace_over).await? {
+            Ok(reply) => Ok(Step::Done(Output::check(reply, offer.item())?)),
+            Err(_) if !caller.can_ask => Err(Failure::Failed(format!(
+                "`{}` has a question for the user, but this client can't ask one: it doesn't support elicitation.",
+                offer.key
+            ))),
+            Err(questions) => {
+                conversation.pause(offer, &arguments)?;
+                Ok(Step::Ask(conversation.ask(&questions.forms, questions.state)?))
+            }
+        }
+    }
+
+    /// Suggestions for `argument` of the prompt or resource template that `call` names.
+    pub async fn complete(
+        &self,
+        call: &Call,
+        argument: &str,
+        typed: &str,
+        caller: &Caller<'_>,
+    ) -> Result<Output, Failure> {
+        let grace_over = caller.closing.grace_over();
+        let Some(offer) = self.index().await.get(call.interface, &call.key) else {
+            return Err(Failure::NotServed(self.unknown(call.interface, &call.key).await));
+        };
+        self.check_config(&offer.plugin)?;
+        if !offer.plugin.build.code.clone().await?.exports(Interface::Completions) {
+            return Ok(Output::default());
+        }
+        let context =
+            json!({ "kind": call.interface.noun(), "argument": argument, "value": typed });
+        let arguments = call.arguments.clone().into();
+        match run(offer, Interface::Completions, &arguments, &context, caller, grace_over).await? {
+            Ok(reply) => Ok(Output::check(reply, offer.item())?),
+            Err(_questions) => Ok(Output::default()),
+        }
+    }
+
+    async fn route(&self, call: &Call) -> Result<(&Offer, Map<String, Value>), String> {
+        if call.interface != Interface::Resources {
+            return Ok((self.find(call.interface, &call.key).await?, call.arguments.clone()));
+        }
+        match self.index().await.resource(&call.key) {
+            Some(found) => Ok(found),
+            None => Err(self.unknown(call.interface, &call.key).await),
+        }
+    }
+
+    /// The edit that broke the config may have been a revocation, and few people see the log.
+    fn check_config(&self, plugin: &Plugin) -> Result<(), String> {
+        match &self.config_error {
+            Some(error) if !plugin.grants.is_empty() => Err(format!(
+                "Calls that hold a grant are refused until toolcrib's config is mended: {error}"
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+async fn run(
+    offer: &Offer,
+    interface: Interface,
+    arguments: &Value,
+    context: &Value,
+    caller: &Caller<'_>,
+    grace_over: impl Future<Output = ()>,
+) -> Result<Result<sandbox::Reply, sandbox::Questions>, String> {
+    let (plugin, denials) = (&offer.plugin, Denials::default());
+    let code = plugin
+        .build
+        .code
+        .clone()
+        .await
+        .map_err(|error| super::not_loaded(&plugin.config.name, &error))?;
+    let job = Job {
+        grants: plugin.grants.clone(),
+        access: offer.access(),
+        limits: Limits { timeout: plugin.config.timeout, memory_bytes: plugin.config.memory_bytes },
+        denials: denials.clone(),
+        progress: caller.progress.clone(),
+        turn: (offer.access() == Access::ReadWrite).then(|| plugin.write_turn.clone()),
+    };
+    let request = Request {
+        name: offer.item().name.clone(),
+        arguments: arguments.to_string(),
+        context: context.to_string(),
+    };
+    let ended = tokio::select! {
+        biased;
+        ended = sandbox::call(code, job, interface, request) => ended,
+        () = grace_over => return Err("The call was stopped because the server is shutting down.".to_owned()),
+    };
+    let (cause, mut advice) = match ended {
+        Ok(Finished { outcome: Ok(reply), .. }) => return Ok(Ok(reply)),
+        Ok(Finished { outcome: Err(Stop::InputRequired(questions)), .. }) => {
+            return Ok(Err(questions));
+        }
+        Ok(Finished { outcome: Err(Stop::Error(message)), read_environment }) => {
+            // Without declared needs, that it looked is the only sign of what it lacked.
+            let undeclared = read_environment && plugin.build.listing.needs.is_none();
+            let advice = format!(
+                "The plugin sees only the variables that it is granted. {}",
+                plugin.env_remedy("NAME")
+            );
+            (message, Vec::from_iter(undeclared.then_some(advice)))
+        }
+        Err(Stopped { cause, higher_limit }) => {
+            (cause, Vec::from_iter(higher_limit.map(|line| remedy(&plugin.config.name, &line))))
+        }
+    };
+    let refusals = denials.take();
+    advice.extend(if refusals.is_empty() { plugin.unmet_needs() } else { refusals });
+    advice.retain(|line| !cause.contains(line));
+    advice.insert(0, shorten(&cause, MAX_ERROR_CHARACTERS).into_owned());
+    Err(advice.join("\n"))
+}
+
+fn cannot_ask_approval(offer: &Offer) -> String {
+    let remedy = remedy(
+        &offer.plugin.config.name,
+        &format!(r#"tools = {{ {} = "on" }}"#, offer.item().name),
+    );
+    format!(
+        "`{}` didn't run: it needs a person's approval, and this client can't ask for it (it has no \
+         elicitation, or no terminal). Use one that can. {remedy}",
+        offer.key
+    )
+}

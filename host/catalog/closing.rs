@@ -1,0 +1,36 @@
+//! The last moments of the server, once its input has ended.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+const GRACE: Duration = Duration::from_millis(1500);
+
+#[derive(Default)]
+pub struct Closing {
+    begun: CancellationToken,
+    overrun: AtomicBool,
+}
+
+impl Closing {
+    pub fn begin(&self) {
+        self.begun.cancel();
+    }
+
+    pub async fn begun(&self) {
+        self.begun.cancelled().await;
+    }
+
+    /// Ends when a call that arrives now has had its time, which counts from when this is first
+    /// polled. Once one call has overrun, new ones get none, or a long queue would put off the exit.
+    pub fn grace_over(&self) -> impl Future<Output = ()> {
+        let grace = if self.overrun.load(Relaxed) { Duration::ZERO } else { GRACE };
+        async move {
+            self.begun().await;
+            tokio::time::sleep(grace).await;
+            self.overrun.store(true, Relaxed);
+        }
+    }
+}

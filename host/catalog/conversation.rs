@@ -1,0 +1,109 @@
+//! What a call remembers from one round of questions to the next.
+//!
+//! It is plain data, so that a transport can hand it to the client, signed, and keep nothing.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::approval::Approval;
+use super::build::sha256;
+use super::offer::Offer;
+use super::schema::portable;
+
+/// How long a person has to answer, and how long an approval lasts.
+pub const ANSWER_TIME: Duration = Duration::from_secs(5 * 60);
+const MAX_ROUNDS: u32 = 20;
+const MAX_QUESTION_BYTES: usize = 256 << 10;
+
+/// Questions for the user, by key.
+pub type Forms = BTreeMap<String, Form>;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Form {
+    pub message: String,
+    pub requested_schema: Value,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Conversation {
+    /// A digest of the item, its build and its arguments. The rest holds for those alone.
+    subject: Option<String>,
+    pub(super) approval: Approval,
+    asked: Vec<String>,
+    answers: BTreeMap<String, Value>,
+    state: Option<String>,
+    rounds: u32,
+}
+
+impl Conversation {
+    /// Takes the answers to the last round's questions, each an MCP elicitation result.
+    pub fn hear(&mut self, answers: BTreeMap<String, Value>) {
+        if self.approval.hear(&answers) {
+            return;
+        }
+        let is_answer = |answer: &Value| {
+            matches!(answer["action"].as_str(), Some("accept" | "decline" | "cancel"))
+        };
+        let asked = std::mem::take(&mut self.asked);
+        self.answers.extend(
+            answers.into_iter().filter(|(key, answer)| asked.contains(key) && is_answer(answer)),
+        );
+    }
+
+    /// Whether replaying it could run a tool on an approval that was already used.
+    pub fn holds_approval(&self) -> bool {
+        self.approval != Approval::NotAsked
+    }
+
+    /// Starts over if it was about another call, or another build of the plugin.
+    pub(super) fn resume(&mut self, offer: &Offer, arguments: &Value) {
+        if self.subject.as_ref().is_some_and(|before| *before != subject(offer, arguments)) {
+            *self = Self { rounds: self.rounds, ..Self::default() };
+        }
+    }
+
+    pub(super) fn pause(&mut self, offer: &Offer, arguments: &Value) -> Result<(), String> {
+        self.subject = Some(subject(offer, arguments));
+        self.rounds += 1;
+        if self.rounds > MAX_ROUNDS {
+            return Err(format!("The call was stopped after {MAX_ROUNDS} rounds of questions."));
+        }
+        Ok(())
+    }
+
+    /// Notes the questions of a plugin's `input-required`.
+    pub(super) fn ask(&mut self, forms: &str, state: String) -> Result<Forms, String> {
+        if forms.len() + state.len() > MAX_QUESTION_BYTES {
+            return Err(
+                "The plugin's questions and state are over the limit of 256 KiB.".to_owned()
+            );
+        }
+        let mut forms: Forms = serde_json::from_str(forms)
+            .map_err(|error| format!("The plugin's questions are malformed: {error}"))?;
+        for form in forms.values_mut() {
+            super::schema::check_expansion(&form.requested_schema)?;
+            form.requested_schema = portable(&form.requested_schema);
+        }
+        self.asked = forms.keys().cloned().collect();
+        self.state = Some(state);
+        Ok(forms)
+    }
+
+    /// The plugin's `request.context`.
+    pub(super) fn context(&self, can_ask: bool) -> Value {
+        match &self.state {
+            Some(state) => json!({ "canAsk": can_ask, "answers": self.answers, "state": state }),
+            None => json!({ "canAsk": can_ask }),
+        }
+    }
+}
+
+fn subject(offer: &Offer, arguments: &Value) -> String {
+    let mut subject = json!([offer.interface, offer.key, offer.plugin.build.digest, arguments]);
+    subject.sort_all_objects();
+    sha256(subject.to_string().as_bytes())
+}

@@ -1,0 +1,126 @@
+//! What a plugin says that it offers, parsed and vetted.
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::schema::Schema;
+use super::uri::UriPattern;
+use crate::sandbox::{Interface, Lists};
+use crate::text::shorten;
+
+const MAX_LIST_BYTES: usize = 4 << 20;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Listing {
+    pub items: Vec<(Interface, Item)>,
+    /// `None` when the plugin doesn't say.
+    pub needs: Option<Needs>,
+    /// Why other items were left out.
+    pub problems: Vec<String>,
+}
+
+/// What a plugin asks to be granted.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Needs {
+    pub read: bool,
+    pub write: bool,
+    pub gpu: bool,
+    pub env: Vec<String>,
+    pub http: Vec<String>,
+}
+
+/// A tool, resource or prompt.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    pub name: String,
+    pub title: Option<String>,
+    pub description: Option<String>,
+    #[serde(default)]
+    pub input_schema: Schema,
+    pub output_schema: Option<Schema>,
+    #[serde(default)]
+    pub annotations: Annotations,
+    #[serde(default)]
+    pub requires: Vec<Requirement>,
+    pub uri: Option<UriPattern>,
+    pub mime_type: Option<String>,
+}
+
+/// The plugin's claims. `openWorldHint` isn't read, since the grants decide it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Annotations {
+    pub read_only_hint: Option<bool>,
+    pub destructive_hint: Option<bool>,
+    pub idempotent_hint: Option<bool>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Requirement {
+    Read,
+    Write,
+    Gpu,
+}
+
+impl Listing {
+    pub fn parse(lists: Lists) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct ToolList {
+            tools: Vec<Value>,
+            needs: Option<Needs>,
+        }
+        let ToolList { tools, needs } = parse_list(&lists.tools.unwrap_or_default(), "tools")?;
+        let mut listing = Self { needs, ..Self::default() };
+        listing.add(Interface::Tools, tools);
+        if let Some(json) = lists.resources {
+            listing.add(Interface::Resources, parse_list(&json, "resources")?);
+        }
+        if let Some(json) = lists.prompts {
+            listing.add(Interface::Prompts, parse_list(&json, "prompts")?);
+        }
+        Ok(listing)
+    }
+
+    fn add(&mut self, interface: Interface, entries: Vec<Value>) {
+        let mut names = std::collections::HashSet::new();
+        for entry in entries {
+            let name = entry["name"].as_str().unwrap_or_default().to_owned();
+            let vetted = match names.insert(name.clone()) {
+                true => Item::parse(interface, entry),
+                false => Err("it is listed twice, and only the first is served".to_owned()),
+            };
+            match vetted {
+                Ok(item) => self.items.push((interface, item)),
+                Err(fault) => {
+                    let (name, fault) = (shorten(&name, 100), shorten(&fault, 500));
+                    self.problems.push(format!("{} {name:?}: {fault}", interface.noun()));
+                }
+            }
+        }
+    }
+}
+
+fn parse_list<T: serde::de::DeserializeOwned>(json: &str, what: &str) -> Result<T> {
+    ensure!(json.len() <= MAX_LIST_BYTES, "its list of {what} is over the limit of 4 MiB");
+    serde_json::from_str(json).with_context(|| format!("its list of {what} is malformed"))
+}
+
+impl Item {
+    fn parse(interface: Interface, entry: Value) -> Result<Self, String> {
+        let item: Self = serde_json::from_value(entry).map_err(|error| error.to_string())?;
+        if (interface == Interface::Resources) != item.uri.is_some() {
+            return Err("every resource has a `uri`, and nothing else does".to_owned());
+        }
+        item.input_schema
+            .vet()
+            .map_err(|fault| format!("its inputSchema can't be used: {fault}"))?;
+        if let Some(schema) = &item.output_schema {
+            schema.vet().map_err(|fault| format!("its outputSchema can't be used: {fault}"))?;
+        }
+        Ok(item)
+    }
+}

@@ -1,0 +1,235 @@
+//! What one plugin offers under its settings: the names, modes and hints that clients see.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+
+use super::build::Build;
+use super::listing::{Item, Requirement};
+use super::schema::{Schema, portable};
+use crate::capabilities::{Access, Grants, remedy};
+use crate::config::{PluginConfig, ToolMode, is_portable_name};
+use crate::sandbox::Interface;
+use crate::text::{did_you_mean, shorten};
+
+/// A build, with the settings that it runs under.
+pub struct Plugin {
+    pub config: Arc<PluginConfig>,
+    pub grants: Arc<Grants>,
+    pub build: Arc<Build>,
+    /// WASI has no file locks, so calls that hold write access take turns.
+    pub write_turn: Arc<Mutex<()>>,
+}
+
+/// A tool, resource or prompt of a plugin.
+#[derive(Clone)]
+pub struct Offer {
+    pub plugin: Arc<Plugin>,
+    pub interface: Interface,
+    /// What clients ask for: a name, or a resource's URI or template.
+    pub key: String,
+    /// Why it isn't served, if it isn't.
+    pub withheld: Option<String>,
+    position: usize,
+}
+
+impl Plugin {
+    /// Every item that has a usable name, and what the operator should hear about.
+    pub fn offers(self: Arc<Self>) -> (Vec<Offer>, Vec<String>) {
+        let (mut offers, mut problems) = (Vec::new(), self.build.listing.problems.clone());
+        for (position, &(interface, ref item)) in self.build.listing.items.iter().enumerate() {
+            let key =
+                item.uri.as_ref().map_or_else(|| self.served_name(item), |uri| uri.text.clone());
+            if item.uri.is_none() && (item.name.is_empty() || !is_portable_name(&key)) {
+                problems.push(format!(
+                    "{} {:?} isn't served: clients refuse a name unless it has at most 64 letters, digits, `_` and `-`",
+                    interface.noun(),
+                    shorten(&key, 100)
+                ));
+                continue;
+            }
+            let withheld = self.reason_to_withhold(interface, item);
+            offers.push(Offer { plugin: self.clone(), interface, key, withheld, position });
+        }
+        problems.extend(self.stray_tool_settings());
+        // The bundled plugins are expected to run with only some of their tools granted.
+        if self.config.source.path().is_some() {
+            let items = self.build.listing.items.iter();
+            let mut missing: Vec<_> =
+                items.filter_map(|(_, item)| self.missing_grant(item)).collect();
+            missing.dedup();
+            problems.extend(missing.iter().map(|why| format!("not all of it is served. {why}")));
+        }
+        (offers, problems)
+    }
+
+    fn served_name(&self, item: &Item) -> String {
+        if self.config.prefix {
+            format!("{}__{}", self.config.name, item.name)
+        } else {
+            item.name.clone()
+        }
+    }
+
+    fn tools(&self) -> impl Iterator<Item = &str> + Clone {
+        let tools =
+            self.build.listing.items.iter().filter(|(interface, _)| *interface == Interface::Tools);
+        tools.map(|(_, tool)| tool.name.as_str())
+    }
+
+    fn reason_to_withhold(&self, interface: Interface, item: &Item) -> Option<String> {
+        let (setting, chosen) = match interface {
+            Interface::Tools if self.config.mode(&item.name) == ToolMode::Off => {
+                return Some(format!(
+                    "It is turned off by `tools` under [plugins.{}].",
+                    self.config.name
+                ));
+            }
+            Interface::Tools | Interface::Completions => return self.missing_grant(item),
+            Interface::Resources => ("resources = true", self.config.resources),
+            Interface::Prompts => ("prompts = true", self.config.prompts),
+        };
+        // A resource or a prompt could do what a guarded tool does.
+        let unguarded = || self.tools().all(|tool| self.config.mode(tool) == ToolMode::On);
+        if !chosen.unwrap_or_else(unguarded) {
+            return Some(remedy(&self.config.name, setting));
+        }
+        self.missing_grant(item)
+    }
+
+    fn missing_grant(&self, item: &Item) -> Option<String> {
+        item.requires.iter().find_map(|&requirement| self.advice_if_unmet(requirement))
+    }
+
+    fn advice_if_unmet(&self, requirement: Requirement) -> Option<String> {
+        let (granted, what, line, flag) = match requirement {
+            Requirement::Read => {
+                (self.grants.files.can_read(), "a folder to read", r#"read = ["FOLDER"]"#, "--read")
+            }
+            Requirement::Write => (
+                self.grants.files.can_write(),
+                "a folder to write",
+                r#"write = ["FOLDER"]"#,
+                "--write",
+            ),
+            Requirement::Gpu => (self.grants.gpu.is_some(), "to query GPUs", "gpu = true", ""),
+        };
+        (!granted).then(|| {
+            let advice = format!("It needs {what}. {}", remedy(&self.config.name, line));
+            if self.config.source.is_bundled("fs") {
+                format!("{advice} `{flag} FOLDER` does the same.")
+            } else {
+                advice
+            }
+        })
+    }
+
+    /// For each need that the plugin declares and isn't granted, the line to add.
+    pub fn unmet_needs(&self) -> Vec<String> {
+        let Some(needs) = &self.build.listing.needs else { return Vec::new() };
+        let wanted = [
+            (needs.read, Requirement::Read),
+            (needs.write, Requirement::Write),
+            (needs.gpu, Requirement::Gpu),
+        ];
+        let wanted =
+            wanted.into_iter().filter_map(|(needed, requirement)| needed.then_some(requirement));
+        let unset = needs
+            .env
+            .iter()
+            .filter(|needed| !self.grants.env.iter().any(|(name, _)| name == *needed));
+        let variables =
+            unset.map(|name| format!("It needs the variable {name}. {}", self.env_remedy(name)));
+        wanted
+            .filter_map(|requirement| self.advice_if_unmet(requirement))
+            .chain(variables)
+            .collect()
+    }
+
+    pub fn env_remedy(&self, name: &str) -> String {
+        remedy(&self.config.name, &format!(r#"env = {{ {name} = "${{{name}}}" }}"#))
+    }
+
+    fn stray_tool_settings(&self) -> impl Iterator<Item = String> {
+        let named = self.config.tools.keys().filter(|name| *name != "*");
+        named.filter(|name| !self.tools().any(|tool| tool == *name)).map(|name| {
+            format!(
+                "`tools` sets `{name}`, which matches no tool.{}",
+                did_you_mean(name, self.tools())
+            )
+        })
+    }
+}
+
+impl Offer {
+    pub fn item(&self) -> &Item {
+        &self.plugin.build.listing.items[self.position].1
+    }
+
+    pub fn mode(&self) -> ToolMode {
+        match self.interface {
+            Interface::Tools => self.plugin.config.mode(&self.item().name),
+            _ => ToolMode::On,
+        }
+    }
+
+    /// Clients approve calls on the strength of `readOnlyHint`, so the claim is enforced.
+    pub fn access(&self) -> Access {
+        let claims_read_only = self.item().annotations.read_only_hint == Some(true);
+        let writes = self.interface == Interface::Tools
+            && !claims_read_only
+            && self.plugin.grants.files.can_write();
+        if writes { Access::ReadWrite } else { Access::ReadOnly }
+    }
+
+    pub fn is_template(&self) -> bool {
+        self.item().uri.as_ref().is_some_and(|uri| uri.is_template())
+    }
+
+    /// Its entry in MCP's list.
+    pub fn describe(&self) -> Value {
+        let item = self.item();
+        let schema = portable(&item.input_schema.json);
+        let mut entry = json!({ "name": self.plugin.served_name(item), "title": item.title, "description": item.description });
+        match self.interface {
+            Interface::Tools | Interface::Completions => {
+                entry["inputSchema"] = schema;
+                entry["outputSchema"] =
+                    json!(item.output_schema.as_ref().map(Schema::as_object_schema));
+                entry["annotations"] = self.hints();
+            }
+            Interface::Resources => {
+                entry[if self.is_template() { "uriTemplate" } else { "uri" }] =
+                    self.key.as_str().into();
+                entry["mimeType"] = json!(item.mime_type);
+            }
+            Interface::Prompts => {
+                let arguments = Schema::properties(&schema).map(|(name, property, required)| {
+                    without_nulls(json!({ "name": name, "description": property["description"].as_str(), "required": required }))
+                });
+                entry["arguments"] = arguments.collect();
+            }
+        }
+        without_nulls(entry)
+    }
+
+    fn hints(&self) -> Value {
+        let open_world = self.plugin.grants.reaches_network();
+        let read_only = self.access() == Access::ReadOnly && !open_world;
+        let claims = &self.item().annotations;
+        without_nulls(json!({
+            "readOnlyHint": read_only,
+            "destructiveHint": claims.destructive_hint.filter(|_| !read_only),
+            "idempotentHint": claims.idempotent_hint.filter(|_| !read_only),
+            "openWorldHint": open_world,
+        }))
+    }
+}
+
+fn without_nulls(mut object: Value) -> Value {
+    if let Some(object) = object.as_object_mut() {
+        object.retain(|_, value| !value.is_null());
+    }
+    object
+}

@@ -1,0 +1,105 @@
+//! A plugin's JSON Schemas: checking values against them, and publishing them portably.
+
+mod coerce;
+mod portable;
+mod shape;
+
+use std::sync::OnceLock;
+
+use jsonschema::{ValidationError, Validator};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub use self::portable::portable;
+pub use self::shape::check_expansion;
+use crate::text::shorten;
+
+const MAX_ERRORS_SHOWN: usize = 5;
+
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Schema {
+    pub json: Value,
+    #[serde(skip)]
+    validator: OnceLock<Result<Validator, String>>,
+}
+
+impl Default for Schema {
+    fn default() -> Self {
+        Self::new(json!({ "type": "object" }))
+    }
+}
+
+impl Schema {
+    pub fn new(json: Value) -> Self {
+        Self { json, validator: OnceLock::new() }
+    }
+
+    /// Fails unless this is a valid, self-contained schema of an object.
+    pub fn vet(&self) -> Result<(), String> {
+        if !self.json.is_object() || self.json.get("type").is_some_and(|kind| kind != "object") {
+            return Err(r#"it must have "type": "object""#.to_owned());
+        }
+        check_expansion(&self.json)?;
+        self.validator().map(drop)
+    }
+
+    /// The arguments as the plugin expects them, or a message that teaches the right call.
+    pub fn check_arguments(&self, mut arguments: Value) -> Result<Value, String> {
+        let checked =
+            coerce::arguments(&mut arguments, &self.json).and_then(|()| self.check(&arguments));
+        checked.map(|()| arguments).map_err(|fault| format!("{fault}\n{}", self.usage()))
+    }
+
+    pub fn check(&self, value: &Value) -> Result<(), String> {
+        let validator = self.validator()?;
+        if validator.is_valid(value) {
+            return Ok(());
+        }
+        let faults =
+            validator.iter_errors(value).take(MAX_ERRORS_SHOWN).map(|error| explain(&error));
+        Err(faults.collect::<Vec<_>>().join("\n"))
+    }
+
+    /// As written, with the `type` that MCP demands. Clients check results against an output schema,
+    /// so it can't be narrowed as an input schema is.
+    pub fn as_object_schema(&self) -> Value {
+        let mut schema = self.json.clone();
+        schema["type"] = "object".into();
+        schema
+    }
+
+    /// Each property's name and schema, and whether it is required.
+    pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value, bool)> {
+        let properties = schema["properties"].as_object().into_iter().flatten();
+        properties.map(|(name, property)| (name, property, shape::requires(schema, name)))
+    }
+
+    fn usage(&self) -> String {
+        let schema = portable(&self.json);
+        let described = Self::properties(&schema).map(|(name, property, required)| {
+            let kind = property["type"].as_str().unwrap_or("see the schema");
+            format!("{name} ({kind}{})", if required { ", required" } else { "" })
+        });
+        match described.collect::<Vec<_>>().join(", ").as_str() {
+            "" => "It names no arguments.".to_owned(),
+            arguments => format!("The arguments are: {}.", shorten(arguments, 2000)),
+        }
+    }
+
+    fn validator(&self) -> Result<&Validator, String> {
+        // Offline, a `$ref` can't reach a file or the network.
+        let build =
+            || jsonschema::options().offline().build(&self.json).map_err(|error| error.to_string());
+        self.validator.get_or_init(build).as_ref().map_err(String::clone)
+    }
+}
+
+fn explain(error: &ValidationError) -> String {
+    let value = error.instance().to_string();
+    let message = error.masked_with(shorten(&value, 80)).to_string();
+    match error.instance_path().as_str().trim_start_matches('/') {
+        "" => format!("{}.", shorten(&message, 500)),
+        path => format!("`{}`: {}.", shorten(path, 100), shorten(&message, 500)),
+    }
+}

@@ -1,0 +1,93 @@
+//! The command line: one file for each command.
+
+mod call;
+mod list;
+mod serve;
+mod terminal;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::config::{Config, PluginConfig};
+use crate::{capabilities, logging};
+
+const EXAMPLES: &str = "\
+Examples:
+  toolcrib --read .                  serve over stdio, with this folder readable
+  toolcrib list --read .             see which tools that serves
+  toolcrib call calc__add a=25 b=37  try one
+
+Logs go to stderr. TOOLCRIB_LOG sets their level: error, warn, info or debug.";
+
+/// An MCP server whose tools are sandboxed WebAssembly plugins.
+///
+/// With no command, it serves. With no flags and no config, it serves the calculator and the GPU
+/// tools, and no folder is readable.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    #[command(flatten)]
+    serve: serve::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve MCP clients (the default)
+    Serve(serve::Args),
+    /// Print the tools that would be served
+    List(list::Args),
+    /// Call one tool and print its result; exit with 1 if it fails
+    Call(call::Args),
+    #[command(hide = true)]
+    NvmlHelper,
+}
+
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    logging::start();
+    let result = match cli.command.unwrap_or(Command::Serve(cli.serve)) {
+        Command::Serve(args) => block_on(serve::run(args)),
+        Command::List(args) => block_on(list::run(args)),
+        Command::Call(args) => block_on(call::run(args)),
+        Command::NvmlHelper => capabilities::gpu::run_nvml_helper(),
+    };
+    logging::flush();
+    match result {
+        Err(error) if !is_broken_pipe(&error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// One thread runs the protocol; calls that need more get their own.
+fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(command);
+    // Nothing waits for a compile, or for a call that is stuck in the kernel.
+    runtime.shutdown_background();
+    result
+}
+
+/// As in `toolcrib list | head`.
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+}
+
+fn note_if_no_folder(config: &Config) {
+    let has_no_folder = |fs: &PluginConfig| fs.files.read.is_empty() && fs.files.write.is_empty();
+    if config.plugins.get("fs").is_some_and(|fs| fs.source.is_bundled("fs") && has_no_folder(fs)) {
+        tracing::info!(
+            "the fs tools aren't served, because no folder is granted. Pass `--read FOLDER`, or add \
+             `read = [\"FOLDER\"]` under [plugins.fs] in the config"
+        );
+    }
+}

@@ -1,0 +1,64 @@
+//! Puts a call's questions to the person at the terminal.
+
+use std::collections::BTreeMap;
+use std::io::{self, IsTerminal};
+
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+
+use crate::catalog::{Forms, Schema};
+use crate::text::visible;
+
+/// Piped input is no person.
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal()
+}
+
+/// Each answer is an MCP elicitation result.
+pub fn ask(forms: Forms) -> Result<BTreeMap<String, Value>> {
+    let answers = forms.into_iter().map(|(key, form)| {
+        eprintln!("{}", visible(&form.message));
+        Ok((key, fill_in(&Schema::new(form.requested_schema))?))
+    });
+    answers.collect()
+}
+
+fn fill_in(schema: &Schema) -> Result<Value> {
+    let cancelled = json!({ "action": "cancel" });
+    if Schema::properties(&schema.json).next().is_none() {
+        let Some(reply) = prompt("[y/N]")? else { return Ok(cancelled) };
+        let accepted = ["y", "yes"].contains(&reply.to_lowercase().as_str());
+        return Ok(if accepted {
+            json!({ "action": "accept", "content": {} })
+        } else {
+            json!({ "action": "decline" })
+        });
+    }
+    loop {
+        let mut content = Map::new();
+        for (name, field, _) in Schema::properties(&schema.json) {
+            let Some(reply) = prompt(&label(name, field))? else { return Ok(cancelled) };
+            let value =
+                if reply.is_empty() { field.get("default").cloned() } else { Some(reply.into()) };
+            content.extend(value.map(|value| (name.clone(), value)));
+        }
+        match schema.check_arguments(content.into()) {
+            Ok(content) => return Ok(json!({ "action": "accept", "content": content })),
+            Err(fault) => eprintln!("{}", visible(&fault)),
+        }
+    }
+}
+
+fn label(name: &str, field: &Value) -> String {
+    let text = field["title"].as_str().or(field["description"].as_str()).unwrap_or(name);
+    let choices = field.get("enum").unwrap_or(&field["type"]).to_string().replace('"', "");
+    let default =
+        field.get("default").map(|value| format!(", default {value}")).unwrap_or_default();
+    visible(&format!("{text} ({choices}{default}):"))
+}
+
+/// `None` at the end of input.
+fn prompt(label: &str) -> io::Result<Option<String>> {
+    eprint!("{label} ");
+    Ok(io::stdin().lines().next().transpose()?.map(|line| line.trim().to_owned()))
+}

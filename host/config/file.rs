@@ -1,0 +1,123 @@
+//! The config file as it is written, and its errors.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::values::{Digest, EnvName, Memory, PluginName, Template, Timeout, ToolMode, UserPath};
+use crate::capabilities::gpu;
+use crate::text::did_you_mean;
+
+const MAX_BYTES: u64 = 4 << 20;
+
+/// toolcrib's settings.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Each plugin's source, grants and limits, by its name.
+    #[schemars(with = "BTreeMap<String, PluginTable>")]
+    pub plugins: BTreeMap<toml::Spanned<PluginName>, PluginTable>,
+    /// Where to look for GPUs, beyond this machine.
+    pub gpu: gpu::Settings,
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct PluginTable {
+    /// False leaves the plugin out.
+    pub enabled: Option<bool>,
+    /// The plugin's file. Not needed for a bundled plugin, or one in `plugins/` beside this file.
+    pub source: Option<UserPath>,
+    /// The digest that the plugin's file must have.
+    pub sha256: Option<Digest>,
+    /// Folders that it may read.
+    pub read: Vec<UserPath>,
+    /// Folders that it may read and write.
+    pub write: Vec<UserPath>,
+    /// Names to hide, on top of the built-in list of secrets.
+    pub hide: Vec<String>,
+    /// Exceptions to the built-in lists of hidden and read-only names.
+    pub reveal: Vec<String>,
+    /// Its environment. `${NAME}` stands for a variable of toolcrib's own.
+    pub env: BTreeMap<EnvName, Template>,
+    /// Whether it may query GPUs. True by default for the bundled `gpu` only.
+    pub gpu: Option<bool>,
+    /// How long one call may take. The default is 30s.
+    pub timeout: Timeout,
+    /// How much memory one call may use. The default is 256MiB.
+    pub memory: Memory,
+    /// False serves its names without `PLUGIN__`.
+    pub prefix: Option<bool>,
+    /// Each tool's mode, by its name. `"*"` sets the rest.
+    pub tools: BTreeMap<String, ToolMode>,
+    /// Whether to offer its resources. By default, only if no tool is `ask` or `off`.
+    pub resources: Option<bool>,
+    /// Whether to offer its prompts. By default, only if no tool is `ask` or `off`.
+    pub prompts: Option<bool>,
+}
+
+/// A config file that parsed. With no file, it is empty.
+#[derive(Default)]
+pub struct ConfigFile {
+    pub path: Option<PathBuf>,
+    pub text: String,
+    pub settings: Settings,
+}
+
+impl ConfigFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let unreadable = || format!("can't read the config {}", path.display());
+        let metadata = path.metadata().with_context(unreadable)?;
+        ensure!(metadata.is_file(), "the config {} is not a file", path.display());
+        ensure!(metadata.len() <= MAX_BYTES, "the config {} is over 4 MiB", path.display());
+        let bytes = std::fs::read(path).with_context(unreadable)?;
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let mut file = Self { path: Some(path.to_owned()), text: text.into(), ..Self::default() };
+        if let Some(at) = file.text.find(char::REPLACEMENT_CHARACTER).filter(|_| malformed) {
+            return Err(file.error_at(at..at, "this isn't UTF-8. Save the file as UTF-8."));
+        }
+        file.settings = toml::from_str(&file.text).map_err(|error| {
+            let message = error.message().trim_end_matches(['.', '\n']);
+            file.error_at(
+                error.span().unwrap_or_default(),
+                &format!("{message}.{}", advice(message)),
+            )
+        })?;
+        Ok(file)
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.path.as_deref()?.parent()
+    }
+
+    /// The line itself is left out: it may hold a secret, and models see these errors.
+    pub fn error_at(&self, span: Range<usize>, message: &str) -> anyhow::Error {
+        let before = self.text.get(..span.start).unwrap_or_default();
+        let line = before.matches('\n').count() + 1;
+        let column = before.chars().rev().take_while(|&character| character != '\n').count() + 1;
+        let path = self.path.as_deref().unwrap_or(Path::new("config")).display();
+        anyhow!("{path}:{line}:{column}: {message}")
+    }
+}
+
+/// What to try, going by serde's and toml's messages.
+fn advice(message: &str) -> String {
+    if message.starts_with("unknown field") || message.starts_with("unknown variant") {
+        let mut quoted = message.split('`').skip(1).step_by(2);
+        return did_you_mean(quoted.next().unwrap_or_default(), quoted);
+    }
+    let advice = match message {
+        _ if message.contains("escape") || message.contains("unicode value") => {
+            r" Put a Windows path in single quotes: 'C:\Users\me'."
+        }
+        _ if message.ends_with("expected a sequence") => r#" Put it in brackets: ["…"]."#,
+        _ if message.ends_with("expected a boolean") => " Write true or false, without quotes.",
+        _ if message.ends_with("expected a string") => " Put it in quotes.",
+        _ => "",
+    };
+    advice.to_owned()
+}

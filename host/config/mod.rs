@@ -1,0 +1,192 @@
+//! The config file, the flags and the plugins folder, checked, as one immutable value.
+
+mod bundled;
+mod file;
+mod flags;
+mod plugin;
+mod values;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, bail};
+
+use self::bundled::BUNDLED;
+pub use self::file::ConfigFile;
+use self::file::PluginTable;
+pub use self::flags::Flags;
+pub use self::plugin::{PluginConfig, Source};
+use self::values::PluginName;
+pub use self::values::{ToolMode, is_portable_name};
+use crate::capabilities::files::OwnFiles;
+use crate::platform;
+
+pub struct Config {
+    pub file: Arc<ConfigFile>,
+    pub plugins: BTreeMap<String, Arc<PluginConfig>>,
+    /// Why each of the other plugins isn't served.
+    pub left_out: BTreeMap<String, LeftOut>,
+    /// The files of the plugins that are left out too, since an edit could bring them back.
+    pub plugin_files: Vec<PathBuf>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum LeftOut {
+    Disabled,
+    Fault(String),
+}
+
+impl Config {
+    /// The config at start-up, when the default file may be absent.
+    pub fn load(flags: &Flags) -> Result<Self> {
+        let file = match flags.config_path() {
+            Some(path) if flags.config.is_some() || path.symlink_metadata().is_ok() => {
+                ConfigFile::read(&path)?
+            }
+            path => ConfigFile { path, ..ConfigFile::default() },
+        };
+        Self::resolve(Arc::new(file), flags)
+    }
+
+    /// The config as it is now. Having had settings, it never falls back to the defaults.
+    pub fn reload(&self, flags: &Flags) -> Result<Self> {
+        let is_blank = |file: &ConfigFile| file.text.trim().is_empty();
+        let Some(path) = self.file.path.as_deref().filter(|_| !is_blank(&self.file)) else {
+            return Self::load(flags);
+        };
+        let file = ConfigFile::read(path)?;
+        if is_blank(&file) {
+            bail!(
+                "the config {} is empty. To mean the defaults, leave a comment in it",
+                path.display()
+            );
+        }
+        Self::resolve(Arc::new(file), flags)
+    }
+
+    /// Joins `file` with the flags and with what the plugins folder holds now.
+    pub fn resolve(file: Arc<ConfigFile>, flags: &Flags) -> Result<Self> {
+        let mut config = Self {
+            file: file.clone(),
+            plugins: BTreeMap::new(),
+            left_out: BTreeMap::new(),
+            plugin_files: Vec::new(),
+        };
+        let base = file.folder().unwrap_or(Path::new(""));
+        let mut found = config.find_sources(flags);
+        for (key, table) in &file.settings.plugins {
+            let name = &key.get_ref().0;
+            let source = match (&table.source, found.remove(name)) {
+                (Some(path), _) => path.resolve(base).map(Source::File),
+                (None, Some(source)) => Ok(source),
+                (None, None) => {
+                    if let Some(meant) = misspelt_bundled(name) {
+                        let message =
+                            format!("there is no plugin `{name}`. Did you mean `{meant}`?");
+                        return Err(file.error_at(key.span(), &message));
+                    }
+                    Err(anyhow!(
+                        "it has no `source`, and there is no plugins/{name}.wasm beside the config"
+                    ))
+                }
+            };
+            config.add(name, source, table.clone(), flags);
+        }
+        for (name, source) in found {
+            config.add(&name, Ok(source), PluginTable::default(), flags);
+        }
+        Ok(config)
+    }
+
+    fn add(&mut self, name: &str, source: Result<Source>, table: PluginTable, flags: &Flags) {
+        self.plugin_files
+            .extend(source.iter().filter_map(|source| source.path().map(Path::to_owned)));
+        if table.enabled == Some(false) {
+            self.left_out.insert(name.to_owned(), LeftOut::Disabled);
+            return;
+        }
+        let base = self.file.folder().unwrap_or(Path::new(""));
+        match source.and_then(|source| PluginConfig::resolve(name, source, table, base, flags)) {
+            Ok(plugin) => drop(self.plugins.insert(name.to_owned(), Arc::new(plugin))),
+            Err(error) => {
+                drop(self.left_out.insert(name.to_owned(), LeftOut::Fault(format!("{error:#}"))))
+            }
+        }
+    }
+
+    /// The plugins that need no `source`: bundled, given by a flag, or in the plugins folder.
+    fn find_sources(&mut self, flags: &Flags) -> BTreeMap<String, Source> {
+        let bundled =
+            BUNDLED.iter().map(|plugin| (plugin.name.to_owned(), Source::Bundled(plugin)));
+        let mut found: BTreeMap<_, _> = bundled.collect();
+        let dropped_in =
+            self.plugins_folder().map(|folder| wasm_files(&folder)).unwrap_or_default();
+        for path in flags.plugin.iter().chain(&dropped_in) {
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let source = Source::File(path.clone());
+            let fault = match PluginName::try_from(stem) {
+                Err(fault) => fault,
+                Ok(name) if self.names_another(&name, path) => {
+                    format!("the config gives `{}` another source. Rename the file", name.0)
+                }
+                // Taking the name would take the other plugin's grants.
+                Ok(PluginName(name)) if found.get(&name).is_some_and(|other| *other != source) => {
+                    format!("another plugin is already named `{name}`. Rename the file")
+                }
+                Ok(PluginName(name)) => {
+                    found.insert(name, source);
+                    continue;
+                }
+            };
+            self.plugin_files.push(path.clone());
+            self.left_out.insert(path.display().to_string(), LeftOut::Fault(fault));
+        }
+        // A file that the config names as a source isn't also a plugin of its own.
+        let configured: Vec<_> = self.configured_sources().map(|(_, path)| path).collect();
+        found.retain(|_, source| !configured.iter().any(|path| source.path() == Some(path)));
+        self.left_out.retain(|file, _| !configured.iter().any(|path| Path::new(file) == path));
+        found
+    }
+
+    fn names_another(&self, name: &PluginName, path: &Path) -> bool {
+        self.configured_sources().any(|(other, source)| other == name && source != path)
+    }
+
+    fn configured_sources(&self) -> impl Iterator<Item = (&PluginName, PathBuf)> {
+        self.file.settings.plugins.iter().filter_map(|(name, table)| {
+            Some((name.get_ref(), table.source.as_ref()?.resolve(self.file.folder()?).ok()?))
+        })
+    }
+
+    pub fn plugins_folder(&self) -> Option<PathBuf> {
+        Some(self.file.folder()?.join("plugins"))
+    }
+
+    /// What no grant may reach, because changing it would change the grants or run code.
+    pub fn own_files(&self) -> OwnFiles {
+        let hidden = [self.file.path.clone(), platform::config_folder(), platform::cache_folder()];
+        let read_only = [std::env::current_exe().ok(), self.plugins_folder()];
+        OwnFiles {
+            hidden: hidden.into_iter().flatten().collect(),
+            read_only: read_only.into_iter().flatten().chain(self.plugin_files.clone()).collect(),
+        }
+    }
+}
+
+/// A typo here would silently leave a bundled plugin on its defaults.
+fn misspelt_bundled(name: &str) -> Option<&'static str> {
+    let is_near = |bundled: &&str| strsim::damerau_levenshtein(&name.to_lowercase(), bundled) <= 1;
+    BUNDLED.iter().map(|plugin| plugin.name).find(is_near)
+}
+
+fn wasm_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    // Editors, copiers and macOS leave dot files beside the real ones.
+    let shown = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let is_wasm =
+        |path: &PathBuf| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("wasm"));
+    let mut files: Vec<_> = shown.map(|entry| entry.path()).filter(is_wasm).collect();
+    files.sort();
+    files
+}

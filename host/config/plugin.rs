@@ -1,0 +1,92 @@
+//! One plugin's settings, with its paths and variables resolved.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::Flags;
+use super::bundled::Bundled;
+use super::file::PluginTable;
+use super::values::{Digest, ToolMode, UserPath};
+use crate::capabilities::files;
+
+#[derive(Clone, PartialEq)]
+pub enum Source {
+    Bundled(&'static Bundled),
+    File(PathBuf),
+}
+
+impl Source {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Bundled(_) => None,
+            Self::File(path) => Some(path),
+        }
+    }
+
+    pub fn is_bundled(&self, name: &str) -> bool {
+        matches!(self, Self::Bundled(bundled) if bundled.name == name)
+    }
+}
+
+#[derive(PartialEq)]
+pub struct PluginConfig {
+    pub name: String,
+    pub source: Source,
+    pub sha256: Option<Digest>,
+    pub files: files::Settings,
+    pub env: Vec<(String, String)>,
+    pub gpu: bool,
+    pub timeout: Duration,
+    pub memory_bytes: u64,
+    pub prefix: bool,
+    pub tools: BTreeMap<String, ToolMode>,
+    pub resources: Option<bool>,
+    pub prompts: Option<bool>,
+}
+
+impl PluginConfig {
+    pub(super) fn resolve(
+        name: &str,
+        source: Source,
+        table: PluginTable,
+        base: &Path,
+        flags: &Flags,
+    ) -> Result<Self> {
+        let folders = |flagged: &[PathBuf], configured: &[UserPath]| -> Result<Vec<PathBuf>> {
+            let flagged = flagged.iter().filter(|_| source.is_bundled("fs")).cloned().map(Ok);
+            flagged.chain(configured.iter().map(|path| path.resolve(base))).collect()
+        };
+        let files = files::Settings {
+            read: folders(&flags.read, &table.read).context("in `read`")?,
+            write: folders(&flags.write, &table.write).context("in `write`")?,
+            hide: table.hide,
+            reveal: table.reveal,
+        };
+        let env = table.env.into_iter().map(|(name, value)| Ok((name.0, value.expand()?)));
+        // A tool may be named as it is served or as its plugin lists it.
+        let prefix = format!("{name}__");
+        let tools = (table.tools.into_iter())
+            .map(|(tool, mode)| (tool.strip_prefix(&prefix).unwrap_or(&tool).to_owned(), mode));
+        Ok(Self {
+            name: name.to_owned(),
+            sha256: table.sha256,
+            files,
+            env: env.collect::<Result<_>>().context("in `env`")?,
+            gpu: table.gpu.unwrap_or(source.is_bundled("gpu")),
+            timeout: table.timeout.0,
+            memory_bytes: table.memory.0,
+            prefix: table.prefix.unwrap_or(true),
+            tools: tools.collect(),
+            resources: table.resources,
+            prompts: table.prompts,
+            source,
+        })
+    }
+
+    pub fn mode(&self, tool: &str) -> ToolMode {
+        self.tools.get(tool).or(self.tools.get("*")).copied().unwrap_or(ToolMode::On)
+    }
+}

@@ -1,0 +1,276 @@
+//! Answers MCP requests from the catalog, whatever the transport.
+
+use std::sync::{Arc, Once};
+
+use futures::FutureExt;
+use rmcp::model::*;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::changes::{self, Subscriptions};
+use super::content;
+use super::paging::page;
+use super::server::{Ending, Server};
+use crate::catalog::{Call, Failure, Interface};
+
+const MAX_SUBSCRIPTIONS: usize = 1000;
+
+type Context = RequestContext<RoleServer>;
+type Answer<T> = Result<T, ErrorData>;
+
+/// One client's connection or session.
+pub struct Handler {
+    server: Arc<Server>,
+    subscriptions: Arc<Subscriptions>,
+    announcing: Once,
+    /// Cancelled when the handler is dropped, to end its announcements.
+    gone: DropGuard,
+}
+
+impl Handler {
+    pub fn new(server: Arc<Server>) -> Self {
+        Self {
+            server,
+            subscriptions: Arc::default(),
+            announcing: Once::new(),
+            gone: CancellationToken::new().drop_guard(),
+        }
+    }
+
+    async fn list<T: serde::de::DeserializeOwned>(
+        &self,
+        interface: Interface,
+        templates: bool,
+        request: Option<PaginatedRequestParams>,
+    ) -> Answer<(Vec<T>, Option<String>)> {
+        let catalog = self.server.library.current().await;
+        page(
+            catalog.index().await.list(interface).filter(|offer| offer.is_template() == templates),
+            request,
+        )
+    }
+
+    /// An old-era client hears of every change without asking.
+    fn start_announcing(&self, client: rmcp::Peer<RoleServer>) {
+        let (server, subscriptions) = (self.server.clone(), self.subscriptions.clone());
+        let seen = server.library.latest();
+        tokio::spawn(self.gone.token().clone().run_until_cancelled_owned(async move {
+            changes::announce(&server.library, seen, &subscriptions, |change| {
+                client.send_notification(change)
+            })
+            .await;
+        }));
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        // A reload can add any of these, and capabilities can't change afterwards.
+        let capabilities = ServerCapabilities::builder()
+            .enable_completions()
+            .enable_prompts()
+            .enable_prompts_list_changed()
+            .enable_resources()
+            .enable_resources_list_changed()
+            .enable_resources_subscribe()
+            .enable_tools()
+            .enable_tool_list_changed();
+        ServerConfig::new(capabilities.build())
+            .with_server_info(Implementation::new("toolcrib", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        self.announcing.call_once(|| self.start_announcing(context.peer));
+    }
+
+    async fn list_tools(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Answer<ListToolsResult> {
+        let (tools, next_cursor) = self.list(Interface::Tools, false, request).await?;
+        Ok(ListToolsResult { tools, next_cursor, ..Default::default() })
+    }
+
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        let catalog = self.server.library.latest();
+        serde_json::from_value(
+            catalog.find(Interface::Tools, name).now_or_never()?.ok()?.describe(),
+        )
+        .ok()
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Answer<CallToolResponse> {
+        let call = Call {
+            interface: Interface::Tools,
+            key: request.name.into(),
+            arguments: request.arguments.unwrap_or_default(),
+        };
+        let conversation =
+            self.server.rounds.resume(request.request_state.as_deref(), request.input_responses)?;
+        let result = match self.server.converse(&call, conversation, &context).await {
+            Ok(Ending::Done(output)) => content::tool_result(output, &version(&context)),
+            Ok(Ending::InputRequired(result)) => return Ok(result.into()),
+            // As a result, the model sees the message and can try again.
+            Err(Failure::BadArguments(message) | Failure::Failed(message)) => Err(message),
+            Err(failure @ Failure::NotServed(_)) => return Err(failure.into()),
+        };
+        Ok(result.unwrap_or_else(content::tool_error).into())
+    }
+
+    async fn list_prompts(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Answer<ListPromptsResult> {
+        let (prompts, next_cursor) = self.list(Interface::Prompts, false, request).await?;
+        Ok(ListPromptsResult { prompts, next_cursor, ..Default::default() })
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: Context,
+    ) -> Answer<GetPromptResponse> {
+        let call = Call {
+            interface: Interface::Prompts,
+            key: request.name,
+            arguments: request.arguments.unwrap_or_default(),
+        };
+        let conversation =
+            self.server.rounds.resume(request.request_state.as_deref(), request.input_responses)?;
+        Ok(match self.server.converse(&call, conversation, &context).await? {
+            Ending::Done(output) => {
+                content::prompt_result(output, &version(&context)).map_err(Failure::Failed)?.into()
+            }
+            Ending::InputRequired(result) => result.into(),
+        })
+    }
+
+    async fn list_resources(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Answer<ListResourcesResult> {
+        let (resources, next_cursor) = self.list(Interface::Resources, false, request).await?;
+        Ok(ListResourcesResult { resources, next_cursor, ..Default::default() })
+    }
+
+    async fn list_resource_templates(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Answer<ListResourceTemplatesResult> {
+        let (resource_templates, next_cursor) =
+            self.list(Interface::Resources, true, request).await?;
+        Ok(ListResourceTemplatesResult { resource_templates, next_cursor, ..Default::default() })
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Answer<ReadResourceResponse> {
+        let call = Call {
+            interface: Interface::Resources,
+            key: request.uri,
+            arguments: Default::default(),
+        };
+        let conversation =
+            self.server.rounds.resume(request.request_state.as_deref(), request.input_responses)?;
+        match self.server.converse(&call, conversation, &context).await {
+            Ok(Ending::Done(output)) => {
+                Ok(content::resource_result(output, &call.key).map_err(Failure::Failed)?.into())
+            }
+            Ok(Ending::InputRequired(result)) => Ok(result.into()),
+            Err(Failure::NotServed(message)) => Err(ErrorData::resource_not_found(
+                message,
+                Some(serde_json::json!({ "uri": call.key })),
+            )),
+            Err(failure) => Err(failure.into()),
+        }
+    }
+
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        context: Context,
+    ) -> Answer<CompleteResult> {
+        let (interface, key) = match request.r#ref {
+            Reference::Prompt(prompt) => (Interface::Prompts, prompt.name),
+            Reference::Resource(template) => (Interface::Resources, template.uri),
+            _ => return Ok(CompleteResult::default()),
+        };
+        let chosen = request.context.and_then(|context| context.arguments).unwrap_or_default();
+        let call = Call {
+            interface,
+            key,
+            arguments: chosen.into_iter().map(|(name, value)| (name, value.into())).collect(),
+        };
+        let output = self.server.complete(&call, &request.argument, &context).await?;
+        Ok(content::completion_result(output).map_err(Failure::Failed)?)
+    }
+
+    async fn subscribe(&self, request: SubscribeRequestParams, _: Context) -> Answer<()> {
+        let mut subscriptions = self.subscriptions.lock().unwrap();
+        if subscriptions.len() >= MAX_SUBSCRIPTIONS || request.uri.len() > 8192 {
+            return Err(ErrorData::invalid_params(
+                "A client may follow 1,000 resources, with URIs of up to 8 KiB.",
+                None,
+            ));
+        }
+        subscriptions.insert(request.uri);
+        Ok(())
+    }
+
+    async fn unsubscribe(&self, request: UnsubscribeRequestParams, _: Context) -> Answer<()> {
+        self.subscriptions.lock().unwrap().remove(&request.uri);
+        Ok(())
+    }
+
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        let mut accepted = requested.clone();
+        accepted
+            .resource_subscriptions
+            .iter_mut()
+            .for_each(|uris| uris.truncate(MAX_SUBSCRIPTIONS));
+        Some(accepted)
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Answer<()> {
+        let uris = context.accepted().resource_subscriptions.iter().flatten().cloned();
+        let subscriptions = Subscriptions::new(uris.collect());
+        let library = &self.server.library;
+        // The sink drops whatever the client's filter doesn't ask for.
+        let send = |change| context.sink().send(change);
+        tokio::select! {
+            () = changes::announce(library, library.latest(), &subscriptions, send) => {}
+            () = context.cancelled() => {}
+            () = self.server.closing.begun() => {}
+        }
+        Ok(())
+    }
+}
+
+pub fn version(context: &Context) -> ProtocolVersion {
+    context.protocol_version().unwrap_or(ProtocolVersion::V_2025_03_26)
+}
+
+impl From<Failure> for ErrorData {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::NotServed(message) | Failure::BadArguments(message) => {
+                Self::invalid_params(message, None)
+            }
+            Failure::Failed(message) => Self::internal_error(message, None),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Carries a call's questions to the user and back, in either era.
+//!
+//! Up to 2025-11-25 the server asks the client, and waits. From 2026-07-28 it replies
+//! `input_required` with the conversation signed, and the client repeats the call with the answers.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use rmcp::model::{
+    ElicitRequest, ElicitRequestParams, InputRequest, InputRequiredResult, InputResponses,
+    RequestStateCodec, SealOptions,
+};
+use rmcp::{ErrorData, Peer, RoleServer};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::catalog::{ANSWER_TIME, Conversation, Forms};
+
+/// Longer than an approval lasts, so that a late one is refused in words that say so.
+const STATE_TIME: Duration = ANSWER_TIME.saturating_mul(2);
+const MAX_SPENT_STATES: usize = 100_000;
+
+pub struct Rounds {
+    codec: RequestStateCodec,
+    spent: Mutex<HashMap<u128, Instant>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct State {
+    nonce: u128,
+    conversation: Conversation,
+}
+
+impl Rounds {
+    /// Servers that share a key can finish each other's calls.
+    pub fn new(key: [u8; RequestStateCodec::MIN_KEY_LENGTH]) -> Self {
+        Self { codec: RequestStateCodec::new_unchecked(key), spent: Mutex::default() }
+    }
+
+    pub fn suspend(
+        &self,
+        conversation: Conversation,
+        forms: Forms,
+    ) -> Result<InputRequiredResult, String> {
+        let requests = forms.into_iter().map(|(key, form)| {
+            Ok((key, InputRequest::Elicitation(ElicitRequest::new(elicitation(form)?))))
+        });
+        let requests = requests.collect::<Result<BTreeMap<_, _>, String>>()?;
+        let state = State { nonce: u128::from_le_bytes(random()), conversation };
+        let sealed = self.codec.seal_json_with(&state, &SealOptions::new().ttl(STATE_TIME));
+        Ok(InputRequiredResult::new(
+            (!requests.is_empty()).then_some(requests),
+            Some(sealed.map_err(|error| error.to_string())?),
+        ))
+    }
+
+    pub fn resume(
+        &self,
+        sealed: Option<&str>,
+        answers: Option<InputResponses>,
+    ) -> Result<Conversation, ErrorData> {
+        let Some(sealed) = sealed else { return Ok(Conversation::default()) };
+        let refuse = |why: &str| {
+            ErrorData::invalid_params(
+                format!("The requestState can't be used: {why}. Make the call afresh, without it."),
+                None,
+            )
+        };
+        let State { nonce, mut conversation } =
+            self.codec.open_json(sealed).map_err(|error| refuse(&error.to_string()))?;
+        if conversation.holds_approval() {
+            self.spend(nonce).map_err(refuse)?;
+        }
+        conversation.hear(answers.unwrap_or_default());
+        Ok(conversation)
+    }
+
+    fn spend(&self, nonce: u128) -> Result<(), &'static str> {
+        let mut spent = self.spent.lock().unwrap();
+        if spent.len() == spent.capacity() || spent.len() >= MAX_SPENT_STATES {
+            spent.retain(|_, when| when.elapsed() <= STATE_TIME);
+        }
+        if spent.len() >= MAX_SPENT_STATES {
+            return Err("there have been too many approvals in the last 10 minutes");
+        }
+        spent
+            .insert(nonce, Instant::now())
+            .map_or(Ok(()), |_| Err("an approval is good once, and this one was used"))
+    }
+}
+
+/// Asks an old-era client each question in turn.
+pub async fn elicit(
+    client: &Peer<RoleServer>,
+    forms: Forms,
+) -> Result<BTreeMap<String, Value>, String> {
+    let mut answers = BTreeMap::new();
+    for (key, form) in forms {
+        let answer =
+            client.create_elicitation_with_timeout(elicitation(form)?, Some(ANSWER_TIME)).await;
+        let answer = answer
+            .map_err(|error| format!("The user didn't answer, so the call was stopped: {error}"))?;
+        answers.insert(key, json!(answer));
+    }
+    Ok(answers)
+}
+
+fn elicitation(form: impl Serialize) -> Result<ElicitRequestParams, String> {
+    serde_json::from_value(json!(form)).map_err(|_| {
+        "The plugin's question isn't a form that MCP allows: an object of strings, numbers, booleans and enums.".to_owned()
+    })
+}
+
+pub fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    bytes
+}

@@ -1,0 +1,52 @@
+//! MCP over stdin and stdout.
+//!
+//! rmcp's own transport hops through a thread pool, drops malformed lines silently and bounds nothing,
+//! so this one stands in for it.
+
+mod batch;
+mod lines;
+mod outbox;
+mod streams;
+mod transport;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use rmcp::service::ServerInitializeError;
+
+use self::outbox::Outbox;
+use self::transport::Transport;
+use super::handler::Handler;
+use super::rounds::{Rounds, random};
+use super::server::Server;
+use crate::catalog::{Closing, Library, Standing};
+
+/// Returns once the input has ended and every request has its reply, or nobody reads the output.
+pub async fn serve(library: Library) -> Result<()> {
+    let server = Arc::new(Server {
+        library,
+        rounds: Rounds::new(random()),
+        closing: Closing::default(),
+        standing: Some(Standing::default()),
+    });
+    let (input, output, _restore_on_drop) = streams::open()?;
+    let outbox = Arc::new(Outbox::default());
+    let mut writer = tokio::spawn(outbox.clone().write_to(output));
+    let transport = Transport::new(input, outbox.clone(), server.clone());
+    let session = async {
+        match rmcp::serve_server(Handler::new(server), transport).await {
+            Ok(running) => drop(running.waiting().await?),
+            Err(ServerInitializeError::ConnectionClosed(_)) => {}
+            Err(error) => return Err(error.into()),
+        }
+        anyhow::Ok(())
+    };
+    tokio::select! {
+        result = session => {
+            outbox.close();
+            let _ = writer.await;
+            result
+        }
+        _ = &mut writer => Ok(()),
+    }
+}

@@ -1,0 +1,223 @@
+//! Feeds rmcp from the input, no faster than calls end and replies are read.
+//!
+//! Requests beyond that wait in a backlog, so that cancellations, answers and the end of input that
+//! follow them are still seen.
+
+use std::collections::{HashMap, VecDeque};
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use rmcp::RoleServer;
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, JsonRpcRequest,
+    RequestId, ServerJsonRpcMessage,
+};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::batch::{Batches, MAX_BATCH};
+use super::lines::{Line, Lines};
+use super::outbox::Outbox;
+use super::streams::Input;
+use crate::mcp::server::Server;
+use crate::mcp::wire::{self, Rejection};
+
+const MAX_IN_FLIGHT: usize = 128;
+/// The most that waiting and running requests may weigh before reading stops.
+const MAX_HELD_BYTES: usize = 64 << 20;
+/// What a parsed request costs beyond its text.
+const REQUEST_OVERHEAD_BYTES: usize = 2 << 10;
+/// Rejections are written at once, so reading has to stop for a client that never reads them.
+const MAX_UNREAD_REJECTIONS: usize = 1000;
+
+pub struct Transport {
+    lines: Lines,
+    outbox: Arc<Outbox>,
+    server: Arc<Server>,
+    /// Notifications and answers, which never wait.
+    urgent: VecDeque<ClientJsonRpcMessage>,
+    backlog: VecDeque<(JsonRpcRequest<ClientRequest>, usize)>,
+    /// Each running request's weight.
+    in_flight: HashMap<RequestId, usize>,
+    held_bytes: usize,
+    unread_rejections: usize,
+    batches: Batches,
+    has_asked: bool,
+    ended: bool,
+}
+
+impl Transport {
+    pub fn new(input: Input, outbox: Arc<Outbox>, server: Arc<Server>) -> Self {
+        Self {
+            lines: Lines::new(input),
+            outbox,
+            server,
+            urgent: VecDeque::new(),
+            backlog: VecDeque::new(),
+            in_flight: HashMap::new(),
+            held_bytes: 0,
+            unread_rejections: 0,
+            batches: Batches::default(),
+            has_asked: false,
+            ended: false,
+        }
+    }
+
+    fn start_next_request(&mut self) -> Option<ClientJsonRpcMessage> {
+        // rmcp would drop the reply to a second request with the same id, so that one waits too.
+        let may_start = |(request, _): &mut (JsonRpcRequest<_>, _)| {
+            self.in_flight.len() < MAX_IN_FLIGHT
+                && !self.in_flight.contains_key(&request.id)
+                && !self.outbox.is_full()
+        };
+        let (request, weight) = self.backlog.pop_front_if(may_start)?;
+        self.in_flight.insert(request.id.clone(), weight);
+        Some(JsonRpcMessage::Request(request))
+    }
+
+    fn take_line(&mut self, line: Line) -> Result<(), Rejection> {
+        let Line::Whole(bytes) = line else {
+            return Err(Rejection::invalid(
+                Value::Null,
+                "The message is over the limit of 32 MiB.",
+            ));
+        };
+        match str::from_utf8(&bytes)
+            .map_err(Rejection::malformed)?
+            .trim_start_matches('\u{feff}')
+            .trim_ascii()
+        {
+            "" => Ok(()),
+            batch if batch.starts_with('[') => self.take_batch(batch),
+            message => self.take_message(message).map(drop),
+        }
+    }
+
+    fn take_batch(&mut self, text: &str) -> Result<(), Rejection> {
+        let messages: Vec<&RawValue> = serde_json::from_str(text).map_err(Rejection::malformed)?;
+        if !(1..=MAX_BATCH).contains(&messages.len()) {
+            return Err(Rejection::invalid(
+                Value::Null,
+                format!("A batch holds 1 to {MAX_BATCH} messages."),
+            ));
+        }
+        let (mut waiting, mut rejections) = (Vec::new(), Vec::new());
+        for message in messages {
+            match self.take_message(message.get()) {
+                Ok(id) => waiting.extend(id),
+                Err(Rejection(reply)) => rejections.push(reply),
+            }
+        }
+        // The batch itself may have cancelled some.
+        waiting.retain(|id| {
+            self.backlog.iter().rev().take(MAX_BATCH).any(|(request, _)| request.id == *id)
+        });
+        self.unread_rejections += rejections.len();
+        self.batches.open(waiting, rejections, &self.outbox);
+        Ok(())
+    }
+
+    /// The message's id, if it is a request.
+    fn take_message(&mut self, text: &str) -> Result<Option<RequestId>, Rejection> {
+        let message = wire::parse(text)?;
+        match &message {
+            JsonRpcMessage::Notification(notice) => {
+                if let ClientNotification::CancelledNotification(cancelled) = &notice.notification {
+                    cancelled.params.request_id.iter().for_each(|id| self.cancel(id));
+                }
+            }
+            // Before the handshake, rmcp would end the session over a stray answer.
+            JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) if !self.has_asked => {
+                return Ok(None);
+            }
+            _ => {}
+        }
+        let JsonRpcMessage::Request(request) = message else {
+            self.urgent.push_back(message);
+            return Ok(None);
+        };
+        let (id, weight) = (request.id.clone(), text.len() + REQUEST_OVERHEAD_BYTES);
+        self.held_bytes += weight;
+        self.backlog.push_back((request, weight));
+        Ok(Some(id))
+    }
+
+    /// A cancelled request gets no reply.
+    fn cancel(&mut self, id: &RequestId) {
+        let weight = self.in_flight.remove(id).or_else(|| {
+            let position = self.backlog.iter().position(|(request, _)| request.id == *id)?;
+            Some(self.backlog.remove(position)?.1)
+        });
+        if let Some(weight) = weight {
+            self.held_bytes -= weight;
+            self.batches.settle(id, None::<&()>, &self.outbox);
+        }
+    }
+}
+
+impl rmcp::transport::Transport<RoleServer> for Transport {
+    type Error = Infallible;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = Result<(), Infallible>> + 'static {
+        let answered = match &message {
+            JsonRpcMessage::Response(response) => Some(&response.id),
+            JsonRpcMessage::Error(error) => error.id.as_ref(),
+            JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_) => None,
+        };
+        self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
+        self.held_bytes -= answered.and_then(|id| self.in_flight.remove(id)).unwrap_or(0);
+        if !answered.is_some_and(|id| self.batches.settle(id, Some(&message), &self.outbox)) {
+            self.outbox.push(&message);
+        }
+        // Whoever sends notifications is held back by a slow reader. Replies are, through `receive`.
+        let outbox = answered.is_none().then(|| self.outbox.clone());
+        async move {
+            if let Some(outbox) = outbox {
+                outbox.has_room().await;
+            }
+            Ok(())
+        }
+    }
+
+    /// rmcp drops this future to call `send`, and then asks again, so a reply needs no wake-up here.
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            if let Some(message) = self.urgent.pop_front().or_else(|| self.start_next_request()) {
+                return Some(message);
+            }
+            if self.ended && self.backlog.is_empty() && self.in_flight.is_empty() {
+                return None;
+            }
+            let full = self.outbox.is_full();
+            if !full {
+                self.unread_rejections = 0;
+            }
+            let may_read = !self.ended
+                && self.held_bytes < MAX_HELD_BYTES
+                && self.unread_rejections < MAX_UNREAD_REJECTIONS;
+            let line = tokio::select! {
+                line = self.lines.next(), if may_read => line,
+                () = self.outbox.has_room(), if full => continue,
+                else => std::future::pending().await,
+            };
+            match line.map(|line| self.take_line(line)) {
+                Some(Ok(())) => {}
+                Some(Err(Rejection(reply))) => {
+                    self.outbox.push(&reply);
+                    self.unread_rejections += 1;
+                }
+                None => {
+                    self.ended = true;
+                    self.server.closing.begin();
+                }
+            }
+        }
+    }
+
+    async fn close(&mut self) -> Result<(), Infallible> {
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! What differs between operating systems: the user's folders, private folders, and file identity.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use etcetera::BaseStrategy;
+
+pub fn config_folder() -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.config_dir().join("toolcrib"))
+}
+
+pub fn cache_folder() -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("toolcrib"))
+}
+
+/// Makes sure that `path` is a folder that only this user can enter.
+#[cfg(unix)]
+pub fn make_private_folder(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+
+    let metadata = fs::metadata(path).or_else(|_| {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        fs::metadata(path)
+    })?;
+    if !metadata.is_dir() || metadata.uid() != rustix::process::geteuid().as_raw() {
+        return Err(io::Error::other("it isn't a folder that this user owns"));
+    }
+    if metadata.mode() & 0o022 != 0 {
+        return Err(io::Error::other("other users can write to it"));
+    }
+    Ok(())
+}
+
+/// A folder in the user's profile inherits its access rules.
+#[cfg(not(unix))]
+pub fn make_private_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
+}
+
+/// Differs once a file has been written or replaced.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stamp {
+    length: u64,
+    modified: Option<SystemTime>,
+    /// Catches a copy that keeps the old modification time.
+    #[cfg(unix)]
+    inode_and_change_time: (u64, i64, i64),
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        let metadata = fs::metadata(path).ok()?;
+        Some(Self {
+            length: metadata.len(),
+            modified: metadata.modified().ok(),
+            #[cfg(unix)]
+            inode_and_change_time: {
+                use std::os::unix::fs::MetadataExt;
+                (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+            },
+        })
+    }
+}
+
+/// Differs once a folder has been deleted and made again.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FolderId {
+    created: Option<SystemTime>,
+    #[cfg(unix)]
+    inode: u64,
+}
+
+impl FolderId {
+    pub fn of(path: &Path) -> Option<Self> {
+        let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_dir)?;
+        Some(Self {
+            created: metadata.created().ok(),
+            #[cfg(unix)]
+            inode: std::os::unix::fs::MetadataExt::ino(&metadata),
+        })
+    }
+}

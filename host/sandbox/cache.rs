@@ -1,0 +1,120 @@
+//! The compile cache: a private folder of files that are written whole and end in a checksum.
+//!
+//! Whatever goes wrong here is a miss. Many servers may share the folder.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use crate::platform;
+
+const MAX_BYTES: u64 = 1 << 30;
+const MAX_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
+/// After this long, the server that holds an entry's lock is taken to be stuck.
+const MAX_LOCK_WAIT: Duration = Duration::from_secs(20);
+
+/// The CRC-32 of any bytes that end in their own CRC-32.
+const INTACT: u32 = 0x2144_df1c;
+
+pub struct Cache {
+    folder: Option<PathBuf>,
+}
+
+impl Cache {
+    pub fn open() -> Self {
+        let usable = |folder: &PathBuf| {
+            let made = platform::make_private_folder(folder);
+            made.inspect_err(|error| warn_unusable(folder, error)).is_ok()
+        };
+        Self { folder: platform::cache_folder().filter(usable) }
+    }
+
+    pub fn read(&self, key: &str) -> Option<Vec<u8>> {
+        let mut bytes = fs::read(self.path(key)?).ok()?;
+        let mut checksum = checksum_for(key);
+        checksum.update(&bytes);
+        bytes.truncate(bytes.len().checked_sub(size_of::<u32>())?);
+        (checksum.finalize() == INTACT).then_some(bytes)
+    }
+
+    /// The entry's path, if it is intact. It isn't kept in memory, so that it can be mapped instead.
+    pub fn verified_path(&self, key: &str) -> Option<PathBuf> {
+        let path = self.path(key)?;
+        let mut file = BufReader::with_capacity(64 << 10, File::open(&path).ok()?);
+        let mut checksum = checksum_for(key);
+        while let chunk @ [_, ..] = file.fill_buf().ok()? {
+            checksum.update(chunk);
+            let length = chunk.len();
+            file.consume(length);
+        }
+        (checksum.finalize() == INTACT).then_some(path)
+    }
+
+    pub fn write(&self, key: &str, bytes: &[u8]) {
+        let Some(folder) = &self.folder else { return };
+        let written = platform::make_private_folder(folder).and_then(|()| {
+            let mut checksum = checksum_for(key);
+            checksum.update(bytes);
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(bytes)?;
+            file.write_all(&checksum.finalize().to_le_bytes())?;
+            // Other servers have the old file mapped, so it is replaced and never rewritten.
+            file.persist(folder.join(key))?;
+            prune(folder)
+        });
+        if let Err(error) = written {
+            warn_unusable(folder, &error);
+        }
+    }
+
+    /// Waits while another server makes this entry, and keeps others waiting until it is dropped.
+    pub fn lock(&self, key: &str) -> Option<File> {
+        let file = File::create(self.path(&format!("{key}.lock"))?).ok()?;
+        let started = Instant::now();
+        while matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock))
+            && started.elapsed() < MAX_LOCK_WAIT
+        {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Some(file)
+    }
+
+    fn path(&self, key: &str) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.join(key))
+    }
+}
+
+/// Covering the key catches an intact file under another's name.
+fn checksum_for(key: &str) -> crc32fast::Hasher {
+    let mut checksum = crc32fast::Hasher::new();
+    checksum.update(key.as_bytes());
+    checksum
+}
+
+/// Keeps the most recently used files, up to the limits.
+fn prune(folder: &Path) -> io::Result<()> {
+    let described = fs::read_dir(folder)?.flatten().filter_map(|entry| {
+        let metadata = entry.metadata().ok()?;
+        let used =
+            metadata.modified().ok()?.max(metadata.accessed().unwrap_or(SystemTime::UNIX_EPOCH));
+        Some((used.elapsed().unwrap_or_default(), metadata.len(), entry.path()))
+    });
+    let mut files: Vec<_> = described.collect();
+    files.sort();
+    let mut total = 0;
+    for (unused, length, path) in files {
+        total += length;
+        if total > MAX_BYTES || unused > MAX_UNUSED {
+            let _ = fs::remove_file(path);
+        }
+    }
+    Ok(())
+}
+
+fn warn_unusable(folder: &Path, error: &io::Error) {
+    static WARNED: std::sync::Once = std::sync::Once::new();
+    WARNED.call_once(|| {
+        tracing::warn!("can't use the cache {}, so starting is slower: {error}", folder.display());
+    });
+}

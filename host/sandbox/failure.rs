@@ -1,0 +1,79 @@
+//! Why a call was stopped, in words for a model.
+
+use bytesize::ByteSize;
+use wasmtime::Trap;
+use wasmtime_wasi::I32Exit;
+
+use super::Limits;
+use crate::capabilities::State;
+use crate::capabilities::memory::OutOfMemory;
+use crate::text::shorten;
+
+pub struct Stopped {
+    pub cause: String,
+    /// The config line that would raise the limit that it met.
+    pub higher_limit: Option<String>,
+}
+
+impl From<String> for Stopped {
+    fn from(cause: String) -> Self {
+        Self { cause, higher_limit: None }
+    }
+}
+
+pub fn timed_out(limits: Limits) -> Stopped {
+    let limit = humantime::format_duration(limits.timeout);
+    Stopped {
+        cause: format!("The plugin timed out: it was stopped at its time limit of {limit}."),
+        higher_limit: Some(format!(r#"timeout = "{}s""#, limits.timeout.as_secs().max(1) * 2)),
+    }
+}
+
+pub fn busy(limits: Limits) -> Stopped {
+    let waited = humantime::format_duration(limits.timeout);
+    format!("The server is busy: this call waited {waited} for others to end, and didn't run. Try again.").into()
+}
+
+pub fn crashed(error: &anyhow::Error, state: &State, limits: Limits) -> Stopped {
+    if error.chain().any(|cause| cause.is::<OutOfMemory>()) {
+        let limit = ByteSize(limits.memory_bytes);
+        let doubled_mib = (limits.memory_bytes >> 19).clamp(2, 4096);
+        return Stopped {
+            cause: format!("The plugin ran out of memory: its memory limit is {limit}."),
+            higher_limit: Some(format!(r#"memory = "{doubled_mib}MiB""#)),
+        };
+    }
+    describe_crash(error, &state.stderr.tail()).into()
+}
+
+fn describe_crash(error: &anyhow::Error, stderr: &str) -> String {
+    let trap = error.chain().find_map(|cause| cause.downcast_ref::<Trap>());
+    // A guest's own stack lies at the start of its memory, so overflowing it wraps the address.
+    let wrapped = error.chain().filter_map(fault_address).any(|address| address >= 0xffe0_0000);
+    if trap == Some(&Trap::StackOverflow) || wrapped {
+        return "The plugin had a stack overflow: it recursed too deeply.".to_owned();
+    }
+    if error.chain().any(|cause| cause.to_string().contains("fuel")) {
+        return "The plugin handed over more data at once than the limit of 64 MiB.".to_owned();
+    }
+    if let Some((_, panic)) = stderr.rsplit_once("panicked at ") {
+        let panic = panic.split("\nnote: run with").next().unwrap_or(panic);
+        return format!("The plugin panicked at {}", panic.trim_end().replacen('\n', " ", 1));
+    }
+    let what = match (trap, error.chain().find_map(|cause| cause.downcast_ref::<I32Exit>())) {
+        (Some(trap), _) => format!("crashed with a {trap}"),
+        (_, Some(I32Exit(status))) => format!("exited with status {status} instead of replying"),
+        _ => format!("crashed: {}", shorten(&format!("{error:#}"), 500)),
+    };
+    match stderr.trim() {
+        "" => format!("The plugin {what}."),
+        printed => format!("The plugin {what}. It last printed:\n{printed}"),
+    }
+}
+
+/// wasmtime gives the address only in a message.
+fn fault_address(cause: &(dyn std::error::Error + 'static)) -> Option<u64> {
+    let message = cause.to_string();
+    let digits = message.strip_prefix("memory fault at wasm address 0x")?.split(' ').next()?;
+    u64::from_str_radix(digits, 16).ok()
+}

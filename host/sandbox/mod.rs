@@ -1,0 +1,84 @@
+//! Compiles plugins and runs them. Only this module and `capabilities` know wasmtime.
+
+mod cache;
+mod clock;
+mod code;
+mod compile;
+mod engine;
+mod failure;
+mod run;
+
+use std::sync::{Arc, LazyLock};
+
+use anyhow::{Result, anyhow};
+use tokio::sync::Semaphore;
+use wasmtime::Engine;
+use wasmtime::component::Linker;
+
+pub use self::cache::Cache;
+use self::clock::Clock;
+pub use self::code::{Code, Content, Interface, Lists, Questions, Reply, Request, Stop};
+pub use self::failure::Stopped;
+pub use self::run::{Job, Limits};
+use crate::capabilities::{self, State};
+
+pub static CACHE: LazyLock<Cache> = LazyLock::new(Cache::open);
+
+/// What all plugins share. It is made when code is first needed, so listing from the cache skips it.
+struct Runtime {
+    engine: Engine,
+    linker: Linker<State>,
+    clock: Clock,
+    instances: Semaphore,
+}
+
+fn runtime() -> Result<&'static Runtime> {
+    static RUNTIME: LazyLock<Result<Runtime>> = LazyLock::new(|| {
+        let engine = engine::new()?;
+        let mut linker = Linker::new(&engine);
+        capabilities::link(&mut linker)?;
+        let instances = Semaphore::new(engine::MAX_INSTANCES as usize);
+        Ok(Runtime { clock: Clock::new(engine.clone())?, engine, linker, instances })
+    });
+    RUNTIME.as_ref().map_err(|error| anyhow!("the sandbox can't start: {error:#}"))
+}
+
+/// The code of the plugin with this digest, if it is in the cache. Blocks.
+pub fn load_cached(digest: &str) -> Result<Option<Arc<Code>>> {
+    let runtime = runtime()?;
+    let component = compile::cached(&runtime.engine, &CACHE, digest);
+    component.map(|component| Ok(Arc::new(Code::new(&component, &runtime.linker)?))).transpose()
+}
+
+/// Blocks, perhaps for seconds.
+pub fn compile(digest: &str, wasm: &[u8]) -> Result<Arc<Code>> {
+    let runtime = runtime()?;
+    let component = compile::and_cache(&runtime.engine, &CACHE, digest, wasm)?;
+    Ok(Arc::new(Code::new(&component, &runtime.linker)?))
+}
+
+/// Asks a plugin what it offers.
+pub async fn list(code: Arc<Code>, job: Job) -> Result<Lists, Stopped> {
+    run::run(code, job, |code, store| Box::pin(code.list(store))).await
+}
+
+/// How a call ended, if the plugin wasn't stopped.
+pub struct Finished {
+    pub outcome: Result<Reply, Stop>,
+    pub read_environment: bool,
+}
+
+pub async fn call(
+    code: Arc<Code>,
+    job: Job,
+    interface: Interface,
+    request: Request,
+) -> Result<Finished, Stopped> {
+    run::run(code, job, move |code, store| {
+        Box::pin(async move {
+            let outcome = code.call(store, interface, &request).await?;
+            Ok(Finished { outcome, read_environment: store.data().read_environment })
+        })
+    })
+    .await
+}

@@ -1,0 +1,102 @@
+//! One use of a plugin: a fresh instance, within its limits, on the right thread.
+//!
+//! Most calls take microseconds, less than handing them to another thread would. So a call starts on
+//! the protocol's thread, and moves to one of its own as soon as it waits or outlasts a short slice.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use futures::future::BoxFuture;
+use tokio::sync::{Mutex, oneshot};
+use tokio::time::timeout;
+use wasmtime::Store;
+
+use super::clock::TICK;
+use super::{Code, Stopped, failure};
+use crate::capabilities::{Access, Denials, Grants, State, progress};
+
+/// The first tick may come at once, so two give a call at least one whole tick.
+const FIRST_SLICE_TICKS: u64 = 2;
+const LATER_SLICE_TICKS: u64 = 5;
+/// What a plugin may pass to the host in one go. `failure` names this limit.
+const MAX_TRANSFER_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub timeout: Duration,
+    pub memory_bytes: u64,
+}
+
+/// What one instance may reach and use.
+pub struct Job {
+    pub grants: Arc<Grants>,
+    pub access: Access,
+    pub limits: Limits,
+    pub denials: Denials,
+    pub progress: Option<progress::Listener>,
+    /// Held until the instance is gone, which may be after its caller has given up.
+    pub turn: Option<Arc<Mutex<()>>>,
+}
+
+/// Runs `entry` in a fresh store. Dropping the future stops the plugin.
+pub(super) async fn run<T: Send + 'static>(
+    code: Arc<Code>,
+    job: Job,
+    entry: impl for<'a> FnOnce(&'a Code, &'a mut Store<State>) -> BoxFuture<'a, anyhow::Result<T>>
+    + Send
+    + 'static,
+) -> Result<T, Stopped> {
+    let runtime = super::runtime().map_err(|error| error.to_string())?;
+    let Job { grants, access, limits, denials, progress, turn } = job;
+    let admission = async {
+        let turn = match turn {
+            Some(turn) => Some(turn.lock_owned().await),
+            None => None,
+        };
+        (turn, runtime.instances.acquire().await)
+    };
+    let admitted = timeout(limits.timeout, admission).await.map_err(|_| failure::busy(limits))?;
+
+    let starts_here = !grants.may_block() && !code.was_slow.load(Relaxed);
+    let running = code.clone();
+    let mut work = Box::pin(async move {
+        let _held = (admitted, runtime.clock.keep_ticking());
+        let started = Instant::now();
+        let state = State::new(grants, access, limits.memory_bytes, denials, progress);
+        let mut store = Store::new(&runtime.engine, state);
+        store.limiter(|state| &mut state.memory);
+        store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
+        store.set_epoch_deadline(FIRST_SLICE_TICKS);
+        store.epoch_deadline_async_yield_and_update(LATER_SLICE_TICKS);
+        let result = entry(&running, &mut store).await;
+        running.was_slow.store(started.elapsed() > TICK, Relaxed);
+        result.map_err(|error| failure::crashed(&error, store.data(), limits))
+    });
+    if starts_here {
+        if let Poll::Ready(result) = futures::poll!(&mut work) {
+            return result;
+        }
+        code.was_slow.store(true, Relaxed);
+    }
+
+    // The deadline is kept here, since that thread may be stuck in a host call.
+    let (mut sender, result) = oneshot::channel();
+    tokio::task::spawn_blocking(move || {
+        tokio::runtime::Handle::current().block_on(async {
+            tokio::select! {
+                biased;
+                () = sender.closed() => {}
+                result = work => drop(sender.send(result)),
+            }
+        });
+    });
+    match timeout(limits.timeout, result).await {
+        Ok(Ok(result)) => result,
+        Ok(Err(_)) => {
+            Err("toolcrib failed while running the plugin. Its log says why.".to_owned().into())
+        }
+        Err(_) => Err(failure::timed_out(limits)),
+    }
+}

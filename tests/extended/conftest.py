@@ -1,0 +1,114 @@
+"""The second suite's harness: a scratch home for the real binary, and a bare MCP client."""
+
+import json
+import os
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
+BINARY = Path(os.environ.get("TOOLCRIB", TARGET / "debug" / "toolcrib"))
+FIXTURES = ROOT / "tests" / "fixtures" / "prebuilt"
+SHARED = Path(os.environ.get("TOOLCRIB_SHARED", ROOT.parent / "shared"))
+
+
+class Client:
+    """Speaks 2025-11-25 over the server's pipes, one request at a time."""
+
+    def __init__(self, process, capabilities):
+        self.process = process
+        self.last_id = 0
+        hello = {"name": "tests", "version": "1"}
+        params = {"protocolVersion": "2025-11-25", "capabilities": capabilities}
+        self.request("initialize", params | {"clientInfo": hello})
+        self.send({"method": "notifications/initialized"})
+
+    def send(self, message):
+        print(json.dumps({"jsonrpc": "2.0"} | message), file=self.process.stdin, flush=True)
+
+    def wait_for(self, wanted):
+        for line in self.process.stdout:
+            if wanted(message := json.loads(line)):
+                return message
+        raise AssertionError("the server exited")
+
+    def start(self, method, params):
+        self.last_id += 1
+        self.send({"id": self.last_id, "method": method, "params": params})
+
+    def finish(self):
+        reply = self.wait_for(lambda got: got.get("id") == self.last_id and "method" not in got)
+        assert "result" in reply, reply
+        return reply["result"]
+
+    def request(self, method, params):
+        self.start(method, params)
+        return self.finish()
+
+    def call(self, tool, /, **arguments):
+        """The whole result, which may be a tool error."""
+        return self.request("tools/call", {"name": tool, "arguments": arguments})
+
+    def text(self, tool, /, **arguments):
+        """The text of a call that must succeed."""
+        result = self.call(tool, **arguments)
+        assert not result["isError"], result
+        return result["content"][0]["text"]
+
+
+class Home:
+    """The binary's home and working directory. What `spawn` starts ends with the test."""
+
+    def __init__(self, path):
+        self.path = path
+        self.processes = []
+        self.env = {
+            "HOME": str(path),
+            "PATH": os.environ["PATH"],
+            "XDG_CONFIG_HOME": str(path / "config"),
+            "XDG_CACHE_HOME": str(TARGET / "tmp" / "cache"),
+        }
+
+    def write(self, relative, contents):
+        path = self.path / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        return path
+
+    def config(self, text):
+        return self.write("config/toolcrib/config.toml", text)
+
+    def run(self, *args, **options):
+        options = {"env": self.env, "cwd": self.path, "stdin": subprocess.DEVNULL} | options
+        return subprocess.run([BINARY, *args], capture_output=True, text=True, **options)
+
+    def spawn(self, *command, **options):
+        options = {"env": self.env, "cwd": self.path, "text": True} | options
+        self.processes.append(subprocess.Popen(command, **options))
+        return self.processes[-1]
+
+    def serve(self, *args, capabilities=None):
+        process = self.spawn(BINARY, *args, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        return Client(process, capabilities or {})
+
+    def stop_all(self):
+        for process in reversed(self.processes):
+            process.terminate()
+            process.wait()
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@pytest.fixture
+def home(tmp_path):
+    assert BINARY.exists(), f"build {BINARY} first, or set TOOLCRIB"
+    home = Home(tmp_path)
+    yield home
+    home.stop_all()

@@ -1,0 +1,7 @@
+//! The first suite: the real binary, over real pipes and sockets. It needs only stable Rust.
+
+#![cfg(unix)]
+
+mod harness;
+
+mod sandbox;
