@@ -1,6 +1,6 @@
 //! A scratch home for the binary, and a bare MCP client to drive it.
 
-#![allow(dead_code, reason = "a toolbox")]
+#![allow(dead_code, unused_imports, reason = "a toolbox")]
 
 mod client;
 
