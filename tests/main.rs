@@ -4,4 +4,5 @@
 
 mod harness;
 
+mod calc;
 mod sandbox;
