@@ -21,6 +21,6 @@ impl environment::Host for State {
     }
 
     fn initial_cwd(&mut self) -> Result<Option<String>> {
-        Ok(self.files.initial_cwd())
+        Ok(self.grants.files.first_folder())
     }
 }

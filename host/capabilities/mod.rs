@@ -100,7 +100,7 @@ impl State {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         Self {
-            files: files::State::new(&grants.files, access, &denials),
+            files: files::State::new(access),
             memory: memory::Allowance::new(memory_bytes),
             wasi: wasi.build(),
             read_environment: false,

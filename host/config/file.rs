@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::values::{Digest, EnvName, Memory, PluginName, Template, Timeout, ToolMode, UserPath};
+use crate::capabilities::files::Pattern;
 use crate::capabilities::gpu;
 use crate::text::did_you_mean;
 
@@ -39,9 +40,9 @@ pub struct PluginTable {
     /// Folders that it may read and write.
     pub write: Vec<UserPath>,
     /// Names to hide, on top of the built-in list of secrets.
-    pub hide: Vec<String>,
+    pub hide: Vec<Pattern>,
     /// Exceptions to the built-in lists of hidden and read-only names.
-    pub reveal: Vec<String>,
+    pub reveal: Vec<Pattern>,
     /// Its environment. `${NAME}` stands for a variable of toolcrib's own.
     pub env: BTreeMap<EnvName, Template>,
     /// Whether it may query GPUs. True by default for the bundled `gpu` only.

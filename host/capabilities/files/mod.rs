@@ -1,62 +1,140 @@
-//! Folders, through `wasi:filesystem`.
+//! Folders, through our own `wasi:filesystem`, so that the guard binds every plugin.
+//!
+//! `rules` judges a path one name at a time. `resolve` walks it the same way, through open folders
+//! and never letting the system follow a link, so what is used is what was judged.
 
+mod change;
+mod defaults;
+mod error;
+mod open;
+mod os;
+mod pattern;
+mod resolve;
+mod rules;
+mod stream;
+mod wasi;
+
+use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
-use wasmtime::component::Linker;
+use cap_std::fs::Dir;
 
+pub use self::pattern::Pattern;
+use self::rules::Rules;
+use self::stream::Budget;
+pub use self::wasi::link;
 use super::Access;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Settings {
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
-    pub hide: Vec<String>,
-    pub reveal: Vec<String>,
+    pub hide: Vec<Pattern>,
+    pub reveal: Vec<Pattern>,
 }
 
 /// toolcrib's own files and folders, which no grant reaches.
-#[allow(dead_code)]
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct OwnFiles {
     pub hidden: Vec<PathBuf>,
     pub read_only: Vec<PathBuf>,
 }
 
+/// One plugin's folders, and the rules inside them.
 pub struct Grant {
+    plugin: String,
+    folders: Vec<Folder>,
     settings: Settings,
+    own: OwnFiles,
+    rules: OnceLock<Rules>,
+}
+
+struct Folder {
+    /// The guest path as the operator spelled it.
+    name: String,
+    /// The guest path with no links in it, fixed at load so that no plugin can redirect it.
+    real: String,
+    as_given: PathBuf,
+    on_host: PathBuf,
+    is_writable: bool,
 }
 
 impl Grant {
-    pub fn new(_plugin: &str, settings: &Settings, _own: &OwnFiles) -> Self {
-        Self { settings: settings.clone() }
+    pub fn new(plugin: &str, settings: &Settings, own: &OwnFiles) -> Self {
+        let mut folders: Vec<Folder> = Vec::new();
+        let read = settings.read.iter().map(|path| (path, false));
+        for (path, is_writable) in read.chain(settings.write.iter().map(|path| (path, true))) {
+            let on_host = os::real_path(path);
+            let real = os::guest_path(&on_host);
+            if let Some(same) = folders.iter_mut().find(|folder| folder.real == real) {
+                same.is_writable |= is_writable;
+                continue;
+            }
+            let name = os::guest_path(&path.components().collect::<PathBuf>());
+            let name = if name.split('/').any(|name| name == "..") { real.clone() } else { name };
+            folders.push(Folder { name, real, as_given: path.clone(), on_host, is_writable });
+        }
+        let own = if folders.is_empty() { OwnFiles::default() } else { own.clone() };
+        let (plugin, settings) = (plugin.to_owned(), settings.clone());
+        Self { plugin, folders, settings, own, rules: OnceLock::new() }
     }
 
     pub fn can_read(&self) -> bool {
-        !self.settings.read.is_empty() || self.can_write()
+        !self.folders.is_empty()
     }
 
     pub fn can_write(&self) -> bool {
-        !self.settings.write.is_empty()
+        self.folders.iter().any(|folder| folder.is_writable)
+    }
+
+    /// The guest path that relative paths start in.
+    pub fn first_folder(&self) -> Option<String> {
+        let first = self.folders.iter().find(|folder| folder.on_host.is_dir());
+        first.map(|folder| folder.name.clone())
     }
 
     /// What the operator should hear about, such as a missing folder.
     pub fn problems(&self) -> Vec<String> {
-        Vec::new()
+        let problem = |folder: &Folder| match folder.on_host.metadata() {
+            Ok(found) if found.is_dir() => None,
+            Ok(_) => Some(format!("{} is granted, but is not a folder", folder.name)),
+            Err(error) => {
+                Some(format!("the granted folder {} can't be used: {error}", folder.name))
+            }
+        };
+        self.folders.iter().filter_map(problem).collect()
+    }
+
+    fn rules(&self) -> &Rules {
+        self.rules.get_or_init(|| Rules::new(&self.folders, &self.settings, &self.own))
     }
 }
 
-pub struct State;
+/// One call's use of its grant.
+pub struct State {
+    access: Access,
+    budget: Option<Arc<Budget>>,
+    /// The granted folders that have been opened, by index.
+    roots: Vec<(usize, Arc<Dir>)>,
+    /// The files that this call made, which take on the mode of a file that they replace.
+    created: HashSet<String>,
+}
 
 impl State {
-    pub fn new(_grant: &Grant, _access: Access, _denials: &super::Denials) -> Self {
-        Self
-    }
-
-    pub fn initial_cwd(&self) -> Option<String> {
-        None
+    pub fn new(access: Access) -> Self {
+        Self { access, budget: None, roots: Vec::new(), created: HashSet::new() }
     }
 }
 
-pub fn link(_linker: &mut Linker<super::State>) -> wasmtime::Result<()> {
-    Ok(())
+/// Every use of a path goes through here.
+struct Guard<'a> {
+    grant: &'a Grant,
+    call: &'a mut State,
+}
+
+impl Guard<'_> {
+    fn budget(&mut self) -> &Arc<Budget> {
+        self.call.budget.get_or_insert_default()
+    }
 }

@@ -1,0 +1,162 @@
+//! An open file: reading and writing it, within the call's budget.
+
+use std::fs::File;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use wasmtime_wasi::p2::bindings::sync::filesystem::types::DescriptorFlags;
+use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
+
+use super::error::{Error, ErrorCode, Result};
+use super::os;
+use super::rules::Standing;
+
+const MAX_OPEN: usize = 128;
+const MAX_WRITTEN_BYTES: u64 = 1 << 30;
+/// What a new name counts as, so that empty files can't fill a disk either.
+const ENTRY_BYTES: u64 = 4096;
+/// The most that one read or write moves.
+const MAX_TRANSFER_BYTES: usize = 1 << 20;
+
+/// What one call has open, and has written.
+#[derive(Default)]
+pub struct Budget {
+    open: AtomicUsize,
+    written: AtomicU64,
+}
+
+/// Counts as one open file until it is dropped.
+pub struct Slot(Arc<Budget>);
+
+impl Budget {
+    pub fn slot(self: &Arc<Self>) -> Result<Slot> {
+        let slot = Slot(self.clone());
+        if self.open.fetch_add(1, Relaxed) >= MAX_OPEN {
+            let denial = format!("One call may hold {MAX_OPEN} files open. Close some first.");
+            return Err(Error::denied(ErrorCode::Quota, denial));
+        }
+        Ok(slot)
+    }
+
+    pub fn spend_on_entry(&self) -> Result<()> {
+        self.spend(ENTRY_BYTES)
+    }
+
+    fn spend(&self, bytes: u64) -> Result<()> {
+        let add = |written: u64| written.checked_add(bytes).filter(|&sum| sum <= MAX_WRITTEN_BYTES);
+        self.written.fetch_update(Relaxed, Relaxed, add).map(drop).map_err(|_| {
+            let gib = MAX_WRITTEN_BYTES >> 30;
+            let denial = format!("One call may write {gib} GiB. Split the work over several.");
+            Error::denied(ErrorCode::Quota, denial)
+        })
+    }
+}
+
+impl Slot {
+    pub fn budget(&self) -> &Budget {
+        &self.0
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        self.0.open.fetch_sub(1, Relaxed);
+    }
+}
+
+pub struct OpenFile {
+    pub file: File,
+    pub flags: DescriptorFlags,
+    pub size_at_open: u64,
+    pub path: String,
+    pub standing: Standing,
+    pub slot: Slot,
+}
+
+impl OpenFile {
+    /// The bytes, and whether they reach the end of the file.
+    pub fn read(&self, length: u64, offset: u64) -> Result<(Vec<u8>, bool)> {
+        self.require(DescriptorFlags::READ)?;
+        // Asking for a little more than is expected finds the end without a second read.
+        let expected = self.size_at_open.saturating_sub(offset).saturating_add(4096);
+        let room = length.min(expected).min(MAX_TRANSFER_BYTES as u64) as usize;
+        let mut bytes = vec![0; room];
+        let count = os::read_at(&self.file, &mut bytes, offset)?;
+        bytes.truncate(count);
+        Ok((bytes, count < room && (count == 0 || offset + count as u64 == self.size_at_open)))
+    }
+
+    /// With no offset, appends.
+    pub fn write(&self, bytes: &[u8], offset: Option<u64>) -> Result<()> {
+        self.require(DescriptorFlags::WRITE)?;
+        self.slot.0.spend(bytes.len() as u64)?;
+        let Some(offset) = offset else { return Ok(os::append(&self.file, bytes)?) };
+        self.spend_on_growth(offset)?;
+        Ok(os::write_at(&self.file, bytes, offset)?)
+    }
+
+    pub fn set_size(&self, size: u64) -> Result<()> {
+        self.require(DescriptorFlags::WRITE)?;
+        self.spend_on_growth(size)?;
+        Ok(self.file.set_len(size)?)
+    }
+
+    /// A gap takes room on disks that have no sparse files.
+    fn spend_on_growth(&self, size: u64) -> Result<()> {
+        self.slot.0.spend(size.saturating_sub(self.file.metadata()?.len()))
+    }
+
+    pub fn require(&self, flag: DescriptorFlags) -> Result<()> {
+        if self.flags.contains(flag) { Ok(()) } else { Err(ErrorCode::BadDescriptor.into()) }
+    }
+}
+
+/// Always ready: a call that holds a folder has a thread of its own to block.
+pub struct Stream {
+    pub file: Arc<OpenFile>,
+    /// `None` appends.
+    pub offset: Option<u64>,
+}
+
+impl Stream {
+    fn advance(&mut self, count: usize) {
+        self.offset = self.offset.map(|offset| offset.saturating_add(count as u64));
+    }
+}
+
+fn failed(error: Error) -> StreamError {
+    StreamError::LastOperationFailed(error.into())
+}
+
+#[async_trait]
+impl Pollable for Stream {
+    async fn ready(&mut self) {}
+}
+
+impl InputStream for Stream {
+    fn read(&mut self, size: usize) -> StreamResult<Bytes> {
+        let (bytes, ended) =
+            self.file.read(size as u64, self.offset.unwrap_or(0)).map_err(failed)?;
+        self.advance(bytes.len());
+        if ended && bytes.is_empty() { Err(StreamError::Closed) } else { Ok(bytes.into()) }
+    }
+}
+
+impl OutputStream for Stream {
+    fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
+        self.file.write(&bytes, self.offset).map_err(failed)?;
+        self.advance(bytes.len());
+        Ok(())
+    }
+
+    fn flush(&mut self) -> StreamResult<()> {
+        Ok(())
+    }
+
+    fn check_write(&mut self) -> StreamResult<usize> {
+        Ok(MAX_TRANSFER_BYTES)
+    }
+}

@@ -1,0 +1,85 @@
+//! `wasi:filesystem`, in terms of the guard.
+//!
+//! The bindings are wasmtime-wasi's, but the table holds our types under their handles.
+
+mod descriptor;
+
+use std::sync::Arc;
+
+use wasmtime::component::{HasSelf, Linker, Resource};
+use wasmtime_wasi::p2::bindings::filesystem::preopens;
+use wasmtime_wasi::p2::bindings::sync::filesystem::types::{self, DirectoryEntryStream};
+use wasmtime_wasi::p2::{FsError, FsResult};
+
+use super::Guard;
+use super::error::Error;
+use super::open::{Descriptor, Listing, OpenFolder};
+use crate::capabilities::State;
+
+type Handle = Resource<types::Descriptor>;
+
+pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
+    types::add_to_linker::<_, HasSelf<State>>(linker, |state| state)?;
+    preopens::add_to_linker::<_, HasSelf<State>>(linker, |state| state)
+}
+
+fn cast<From: 'static, To: 'static>(handle: &Resource<From>) -> Resource<To> {
+    Resource::new_own(handle.rep())
+}
+
+impl State {
+    fn guard(&mut self) -> Guard<'_> {
+        Guard { grant: &self.grants.files, call: &mut self.files }
+    }
+
+    fn descriptor(&self, handle: &Handle) -> FsResult<&Descriptor> {
+        Ok(self.table.get(&cast(handle))?)
+    }
+
+    fn folder(&self, handle: &Handle) -> FsResult<Arc<OpenFolder>> {
+        Ok(self.descriptor(handle)?.folder()?.clone())
+    }
+
+    fn file_error(&self, error: &Error) -> types::ErrorCode {
+        if let Some(denial) = &error.denial {
+            self.denials.note(denial);
+        }
+        error.code.into()
+    }
+}
+
+impl preopens::Host for State {
+    fn get_directories(&mut self) -> wasmtime::Result<Vec<(Handle, String)>> {
+        let preopens = self.guard().preopens()?.into_iter();
+        preopens.map(|(folder, name)| Ok((cast(&self.table.push(folder)?), name))).collect()
+    }
+}
+
+impl types::Host for State {
+    fn convert_error_code(&mut self, error: FsError) -> wasmtime::Result<types::ErrorCode> {
+        let error = error.downcast().map(Error::from).or_else(|other| other.downcast())?;
+        Ok(self.file_error(&error))
+    }
+
+    fn filesystem_error_code(
+        &mut self,
+        error: Resource<wasmtime::Error>,
+    ) -> wasmtime::Result<Option<types::ErrorCode>> {
+        Ok(self.table.get(&error)?.downcast_ref().map(|error| self.file_error(error)))
+    }
+}
+
+impl types::HostDirectoryEntryStream for State {
+    fn read_directory_entry(
+        &mut self,
+        handle: Resource<DirectoryEntryStream>,
+    ) -> FsResult<Option<types::DirectoryEntry>> {
+        let guard = Guard { grant: &self.grants.files, call: &mut self.files };
+        Ok(guard.next_entry(self.table.get_mut(&cast(&handle))?)?)
+    }
+
+    fn drop(&mut self, handle: Resource<DirectoryEntryStream>) -> wasmtime::Result<()> {
+        self.table.delete::<Listing>(cast(&handle))?;
+        Ok(())
+    }
+}
