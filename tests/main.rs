@@ -5,4 +5,5 @@
 mod harness;
 
 mod calc;
+mod files;
 mod sandbox;

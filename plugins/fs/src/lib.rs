@@ -1,1 +1,17 @@
-toolcrib_sdk::plugin!();
+//! File tools. What they may touch is decided by the host; they keep every reply small.
+
+mod cat;
+mod disk;
+mod edit;
+mod find;
+mod grep;
+mod ls;
+mod page;
+mod text;
+mod walk;
+mod write;
+
+toolcrib_sdk::plugin!(
+    ls::ls, cat::cat, find::find, grep::grep, write::write, edit::edit, write::r#move;
+    needs: { read: true }
+);

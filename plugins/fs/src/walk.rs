@@ -1,0 +1,223 @@
+//! Walking a tree in name order, with ignore files honoured and symbolic links not followed.
+
+use std::ops::ControlFlow;
+
+use globset::{GlobBuilder, GlobSet};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use toolcrib_sdk::Result;
+
+use crate::disk::{self, Descriptor, DescriptorFlags, DirectoryEntry, Disk, Io, Kind};
+use crate::page::{self, Page};
+
+/// Each entry that brings ignore rules, and the file that holds them. Later rules win.
+const IGNORE_FILES: [(&str, &str); 3] =
+    [(".git", ".git/info/exclude"), (".gitignore", ".gitignore"), (".ignore", ".ignore")];
+const MAX_IGNORE_FILE_BYTES: usize = 1 << 20;
+
+pub struct Entry<'a> {
+    pub folder: &'a Descriptor,
+    pub name: &'a str,
+    /// From where the walk began.
+    pub path: &'a str,
+    pub kind: Kind,
+    pub is_ignored: bool,
+}
+
+/// Ignored entries are visited too, but not entered.
+pub struct Walk {
+    /// Absolute: of the entry being visited.
+    path: String,
+    start_length: usize,
+    honours_ignores: bool,
+    rules: Vec<Rules>,
+    ignored: usize,
+    unreadable: Skipped,
+}
+
+/// One folder's ignore rules.
+struct Rules {
+    matcher: Gitignore,
+    /// How much of an entry's path is that folder.
+    prefix_length: usize,
+    /// The rules of the folders above a repository don't reach into it.
+    is_repository: bool,
+}
+
+type Visit<'a> = dyn FnMut(Entry) -> ControlFlow<()> + 'a;
+
+impl Walk {
+    pub fn new(disk: &Disk, start: &str, honours_ignores: bool) -> Self {
+        let path = tidy(&disk.absolute(start));
+        let mut walk = Self {
+            start_length: path.len(),
+            path,
+            honours_ignores,
+            rules: Vec::new(),
+            ignored: 0,
+            unreadable: Skipped::default(),
+        };
+        let granted = disk.folders.iter().map(|folder| tidy(folder));
+        let top = granted.filter(|folder| walk.path.starts_with(folder)).map(|top| top.len()).min();
+        let above = walk.path.match_indices('/').map(|(at, _)| at + 1);
+        let above = above.filter(|&end| top.is_some_and(|top| end >= top) && end < walk.path.len());
+        for end in above.collect::<Vec<_>>() {
+            if let Ok(folder) = disk::open(&disk.base, &walk.path[..end], DescriptorFlags::READ) {
+                let has = |name: &str| folder.stat_at(disk::PathFlags::empty(), name).is_ok();
+                walk.add_rules(&folder, end, has);
+            }
+        }
+        walk
+    }
+
+    /// Visits what is in `folder`, down to `depth` levels.
+    pub fn run(
+        &mut self,
+        folder: &Descriptor,
+        depth: u32,
+        visit: &mut Visit,
+    ) -> Io<ControlFlow<()>> {
+        let entries = disk::list(folder)?;
+        let (prefix_length, rule_count) = (self.path.len(), self.rules.len());
+        let has = |name: &str| entries.binary_search_by(|entry| (*entry.name).cmp(name)).is_ok();
+        self.add_rules(folder, prefix_length, has);
+        let flow = entries.iter().try_for_each(|entry| {
+            self.path.truncate(prefix_length);
+            self.path.push_str(&entry.name);
+            self.visit(folder, entry, depth, visit)
+        });
+        self.rules.truncate(rule_count);
+        Ok(flow)
+    }
+
+    fn visit(
+        &mut self,
+        folder: &Descriptor,
+        DirectoryEntry { name, type_: kind }: &DirectoryEntry,
+        depth: u32,
+        visit: &mut Visit,
+    ) -> ControlFlow<()> {
+        let is_folder = *kind == Kind::Directory;
+        let is_ignored = self.honours_ignores && (name == ".git" || self.is_ignored(is_folder));
+        self.ignored += usize::from(is_ignored);
+        let path = &self.path[self.start_length..];
+        visit(Entry { folder, name, path, kind: *kind, is_ignored })?;
+        if !is_folder || is_ignored || depth <= 1 {
+            return ControlFlow::Continue(());
+        }
+        self.path.push('/');
+        let inner = disk::open(folder, name, DescriptorFlags::READ);
+        inner.and_then(|inner| self.run(&inner, depth - 1, visit)).unwrap_or_else(|_| {
+            self.unreadable.add(&self.path[self.start_length..]);
+            ControlFlow::Continue(())
+        })
+    }
+
+    fn add_rules(&mut self, folder: &Descriptor, prefix_length: usize, has: impl Fn(&str) -> bool) {
+        let files: Vec<_> = IGNORE_FILES.iter().filter(|(entry, _)| has(entry)).collect();
+        if files.is_empty() || !self.honours_ignores {
+            return;
+        }
+        let mut builder = GitignoreBuilder::new(".");
+        for (_, path) in &files {
+            let file = disk::open(folder, path, DescriptorFlags::READ);
+            let bytes = file.and_then(|file| disk::read(&file, 0, MAX_IGNORE_FILE_BYTES));
+            for line in encoding_rs::UTF_8.decode(&bytes.unwrap_or_default()).0.lines() {
+                // Like git, skip a line that is not a pattern.
+                let _ = builder.add_line(None, line);
+            }
+        }
+        let matcher = builder.build().unwrap_or_else(|_| Gitignore::empty());
+        self.rules.push(Rules { matcher, prefix_length, is_repository: files[0].0 == ".git" });
+    }
+
+    fn is_ignored(&self, is_folder: bool) -> bool {
+        for rules in self.rules.iter().rev() {
+            let verdict = rules.matcher.matched(&self.path[rules.prefix_length..], is_folder);
+            if !verdict.is_none() || rules.is_repository {
+                return verdict.is_ignore();
+            }
+        }
+        false
+    }
+
+    /// Ends a search's reply with how to get the rest or, if it found nothing, where it looked.
+    pub fn note_outcome(&self, page: &mut Page, flow: ControlFlow<()>, seen: usize, offset: usize) {
+        if flow.is_break() {
+            page.note(format!("For more matches, pass offset={seen}, or narrow the search."));
+        } else if seen == 0 {
+            let start = &self.path[..(self.start_length - 1).max(1)];
+            let hint = " To search ignored files too, pass no_ignore=true.";
+            page.note(format!(
+                "No matches in {start}.{}",
+                if self.ignored > 0 { hint } else { "" }
+            ));
+        } else if seen <= offset {
+            page.note(format!("`offset` is past the last match, which is number {seen}."));
+        }
+        self.note_unreadable(page);
+    }
+
+    pub fn note_unreadable(&self, page: &mut Page) {
+        if self.unreadable.count > 0 {
+            let folders = page::count(self.unreadable.count, "folder");
+            page.note(format!("Couldn't read {folders}: {}.", self.unreadable.examples()));
+        }
+    }
+}
+
+/// An absolute path without `.` and `..`, ending in a slash.
+fn tidy(path: &str) -> String {
+    let mut names = Vec::new();
+    for name in path.split('/') {
+        match name {
+            "" | "." => {}
+            ".." => drop(names.pop()),
+            _ => names.push(name),
+        }
+    }
+    names.iter().fold("/".to_owned(), |path, name| path + name + "/")
+}
+
+/// How many entries were passed over for one reason, and the first few.
+#[derive(Default)]
+pub struct Skipped {
+    pub count: usize,
+    first: Vec<String>,
+}
+
+impl Skipped {
+    pub fn add(&mut self, path: &str) {
+        self.count += 1;
+        if self.first.len() < 3 {
+            self.first.push(page::clip(&page::one_line(path), path.len()).into_owned());
+        }
+    }
+
+    pub fn examples(&self) -> String {
+        self.first.join(", ") + if self.count > self.first.len() { ", …" } else { "" }
+    }
+}
+
+/// A `glob` argument. With no slash it matches names, and with one, paths from the walk's start.
+pub struct Filter {
+    globs: GlobSet,
+    by_name: bool,
+    is_negated: bool,
+}
+
+impl Filter {
+    pub fn new(glob: &str, ignore_case: bool, walk: &Walk) -> Result<Self> {
+        let is_negated = glob.starts_with('!');
+        let glob = glob[usize::from(is_negated)..].trim_end_matches('/');
+        let by_name = !glob.contains('/');
+        let start = &walk.path[..walk.start_length];
+        let glob = [start, "./", "/"].iter().find_map(|top| glob.strip_prefix(top)).unwrap_or(glob);
+        let glob =
+            GlobBuilder::new(glob).literal_separator(true).case_insensitive(ignore_case).build()?;
+        Ok(Self { globs: GlobSet::new([glob])?, by_name, is_negated })
+    }
+
+    pub fn accepts(&self, entry: &Entry) -> bool {
+        self.globs.is_match(if self.by_name { entry.name } else { entry.path }) != self.is_negated
+    }
+}

@@ -1,0 +1,122 @@
+//! `write` and `move`, and saving a file all or nothing.
+
+use std::hash::{BuildHasher, RandomState};
+
+use toolcrib_sdk::{Result, bail, tool};
+
+use crate::disk::{
+    self, Descriptor, DescriptorFlags, Disk, ErrorCode, Io, Kind, OpenFlags, PathFlags,
+};
+use crate::page;
+
+const MAX_LINKS: usize = 40;
+
+/// Create a UTF-8 text file, and any folders above it. To change part of a file, use edit.
+#[tool(requires = "write")]
+pub fn write(
+    path: String,
+    content: String,
+    /// Replace the file if it exists.
+    overwrite: Option<bool>,
+) -> Result<String> {
+    if path.is_empty() || path.ends_with('/') {
+        bail!("`path` must end in a file's name.");
+    }
+    let disk = Disk::for_path(&path)?;
+    // Opening it asks the host and the file's mode for leave, before any folder is made.
+    let exists = found(disk::open(&disk.base, &path, DescriptorFlags::WRITE));
+    let exists = exists.map_err(disk.cannot("write", &path))?;
+    if exists && overwrite != Some(true) {
+        bail!("{path} already exists. Pass overwrite=true to replace it, or use `edit`.");
+    }
+    with_parents(&disk.base, &path, || save(&disk.base, &path, content.as_bytes(), exists))
+        .map_err(disk.cannot("write", &path))?;
+    let verb = if exists { "Replaced" } else { "Created" };
+    Ok(format!("{verb} {} ({}).", disk.absolute(&path), page::count(content.len(), "byte")))
+}
+
+/// Move or rename a file or folder. Never replaces anything.
+#[tool(requires = "write", destructive = false)]
+pub fn r#move(
+    from: String,
+    /// The new path, with the name. Missing folders are created.
+    to: String,
+) -> Result<String> {
+    Disk::for_path(&from)?;
+    let disk = Disk::for_path(&to)?;
+    let base = &disk.base;
+    let moved = base.stat_at(PathFlags::empty(), &from).map_err(disk.cannot("move", &from))?;
+    if to.ends_with('/') && moved.type_ != Kind::Directory {
+        bail!("`to` must end in the file's new name, not in a folder.");
+    }
+    if found(base.stat_at(PathFlags::empty(), &to)).map_err(disk.cannot("move to", &to))? {
+        bail!("{to} already exists, and `move` never replaces. Give the full new path in `to`.");
+    }
+    let (source, target) = (disk.absolute(&from), disk.absolute(&to));
+    if target.starts_with(&disk::join(&source, "")) {
+        bail!("Can't move {source} into itself.");
+    }
+    with_parents(base, &to, || base.rename_at(&from, base, &to))
+        .map_err(disk.cannot(format!("move {source} to"), &to))?;
+    Ok(format!("Moved {source} to {target}."))
+}
+
+/// Writes a draft beside the file, then renames it into place. The host keeps the file's mode.
+pub fn save(base: &Descriptor, path: &str, bytes: &[u8], replaces: bool) -> Io<()> {
+    let path = follow_links(base, path)?;
+    let privacy = if replaces { ".private" } else { "" };
+    let name = format!(".toolcrib-draft-{:016x}{privacy}", RandomState::new().hash_one(&path));
+    let draft = disk::join(disk::parent(&path), &name);
+    let create = OpenFlags::CREATE | OpenFlags::EXCLUSIVE;
+    let file = base.open_at(PathFlags::empty(), &draft, create, DescriptorFlags::WRITE)?;
+    let saved = fill(file, bytes).and_then(|()| base.rename_at(&draft, base, &path));
+    saved.inspect_err(|_| _ = base.unlink_file_at(&draft))
+}
+
+fn fill(file: Descriptor, bytes: &[u8]) -> Io<()> {
+    let mut written = 0;
+    while written < bytes.len() {
+        let end = bytes.len().min(written + (1 << 20));
+        written += file.write(&bytes[written..end], written as u64)? as usize;
+    }
+    file.sync_data()
+}
+
+/// Renaming onto a link would replace the link, rather than the file that it names.
+fn follow_links(base: &Descriptor, path: &str) -> Io<String> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        path = match base.readlink_at(&path) {
+            Ok(target) if target.starts_with('/') => target,
+            Ok(target) => disk::join(disk::parent(&path), &target),
+            Err(ErrorCode::Invalid | ErrorCode::NoEntry) => return Ok(path),
+            Err(code) => return Err(code),
+        };
+    }
+    Err(ErrorCode::Loop)
+}
+
+/// Makes the missing folders above `path` for `action`, and takes them back if it fails.
+fn with_parents(base: &Descriptor, path: &str, action: impl FnOnce() -> Io<()>) -> Io<()> {
+    let mut missing = Vec::new();
+    let mut folder = disk::parent(path);
+    while folder != "." && !found(base.stat_at(PathFlags::SYMLINK_FOLLOW, folder))? {
+        missing.push(folder);
+        folder = disk::parent(folder);
+    }
+    missing.retain(|folder| !folder.ends_with("/."));
+    let mut made = Vec::new();
+    let make = |folder| base.create_directory_at(folder).map(|()| made.push(folder));
+    let outcome = missing.into_iter().rev().try_for_each(make).and_then(|()| action());
+    if outcome.is_err() {
+        made.iter().rev().for_each(|folder| _ = base.remove_directory_at(folder));
+    }
+    outcome
+}
+
+fn found<T>(outcome: Io<T>) -> Io<bool> {
+    match outcome {
+        Err(ErrorCode::NoEntry) => Ok(false),
+        outcome => outcome.map(|_| true),
+    }
+}

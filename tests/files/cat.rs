@@ -1,0 +1,131 @@
+//! `cat`: lines, pages, encodings and files that aren't text.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+use super::{Project, SHIFT_JIS, utf16be, utf16le};
+use crate::assert_contains;
+use crate::harness::json;
+
+#[test]
+fn gives_ranges_and_tails() {
+    let mut project = Project::new();
+    project.put("a", "one\ntwo\nthree\n");
+    let mut lines = |offset: i64, limit: Option<u32>| {
+        project.fs("cat", json!({ "path": "a", "offset": offset, "limit": limit }))
+    };
+    assert_eq!(lines(2, None).ok(), "two\nthree\n");
+    assert_eq!(lines(-1, None).ok(), "three\n");
+    assert_eq!(lines(-9, Some(3)).ok(), "one\ntwo\nthree\n");
+    assert!(lines(2, Some(1)).ok().starts_with("two\n\n[Stopped before line 3,"));
+    assert!(lines(-2, Some(1)).ok().starts_with("two\n\n[Stopped before line 1 from the end,"));
+    assert_contains!(lines(4, None).err(), "ends at line 3");
+    assert_contains!(lines(1, Some(0)).err(), "`limit`");
+}
+
+#[test]
+fn says_what_is_wrong_with_a_path() {
+    let mut project = Project::new();
+    project.put("folder/empty", "");
+    assert_eq!(project.cat("folder/empty").ok(), "[The file is empty.]");
+    assert_contains!(project.cat("folder").err(), "`ls`");
+    assert_contains!(project.cat("absent").err(), project.path("absent").display(), "no such file");
+    assert_contains!(project.cat("folder/empty/").err(), "not a folder");
+    assert_contains!(project.cat("~/a").err(), "isn't expanded");
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let mut project = Project::new();
+    // U+0A0A has the byte of a line feed in both its halves.
+    let text = "één \u{a0a}\ntwo 😀\nthree\n";
+    let crlf = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    for bytes in [crlf[3..].into(), crlf.clone().into_bytes(), utf16le(&crlf), utf16be(&crlf)] {
+        project.put("a", bytes);
+        assert_eq!(project.cat("a").ok(), text);
+        for offset in [2, -2] {
+            let tail = project.fs("cat", json!({ "path": "a", "offset": offset }));
+            assert_eq!(tail.ok(), "two 😀\nthree\n");
+        }
+    }
+}
+
+#[test]
+fn other_encodings_must_be_named() {
+    let mut project = Project::new();
+    for (bytes, encoding, text) in
+        [(SHIFT_JIS, "Shift_JIS", "日本語"), (b"\xd6\xd0\xce\xc4", "gbk", "中文")]
+    {
+        project.put("a", bytes);
+        assert_contains!(project.cat("a").err(), "`encoding`");
+        assert_eq!(project.fs("cat", json!({ "path": "a", "encoding": encoding })).ok(), text);
+    }
+    let unknown = project.fs("cat", json!({ "path": "a", "encoding": "klingon" }));
+    assert_contains!(unknown.err(), "klingon", "shift_jis");
+}
+
+#[test]
+fn paging_returns_the_whole_text_once() {
+    let mut project = Project::new();
+    let one_line = "abcdefghi😀é".repeat(350_000);
+    let lines: String = (0..30_000).map(|number| format!("line {number}\n")).collect();
+    let mixed = format!("short\n{}\nend", "😀x".repeat(40_000));
+    // The CR is the last byte of a full page.
+    let split = format!("{}\nend", "x".repeat(49_999));
+    for (bytes, encoding, text) in [
+        (one_line.clone().into_bytes(), None, one_line),
+        (lines.replace('\n', "\r\n").into_bytes(), None, lines),
+        (split.replace('\n', "\r\n").into_bytes(), None, split),
+        (utf16be(&format!("\u{feff}{mixed}")), None, mixed),
+        ([SHIFT_JIS, b"x"].concat().repeat(20_000), Some("sjis"), "日本語x".repeat(20_000)),
+    ] {
+        project.put("a", bytes);
+        let pages = project.cat_pages(json!({ "path": "a", "encoding": encoding }));
+        assert!(pages.len() > 1 && pages.concat() == text, "{encoding:?}, {} bytes", text.len());
+    }
+}
+
+#[test]
+fn a_cursor_outlives_an_append_but_not_a_shift() {
+    let mut project = Project::new();
+    project.put("log", "one\ntwo\n");
+    let page = project.fs("cat", json!({ "path": "log", "limit": 1 })).ok();
+    let resume = json!({ "path": "log", "cursor": page.split('"').nth(1) });
+    project.put("log", "one\ntwo\nthree\n");
+    assert_eq!(project.fs("cat", resume.clone()).ok(), "two\nthree\n");
+    project.put("log", "zero\none\ntwo\n");
+    assert_contains!(project.fs("cat", resume).err(), "has changed", "offset=2");
+    assert_contains!(project.fs("cat", json!({ "path": "log", "cursor": "x" })).err(), "`cursor`");
+}
+
+#[test]
+fn both_ends_of_a_huge_log_are_in_reach() {
+    let mut project = Project::with("read = ['~/project']\nmemory = '16MiB'");
+    let log = File::create(project.path("log")).unwrap();
+    log.write_all_at("first\n".repeat(20_000).as_bytes(), 0).unwrap();
+    log.write_all_at(b"\nlast but one\nlast\n", 5 << 30).unwrap();
+    assert_contains!(project.cat("log").ok(), "first\n\n[Stopped before line", "cursor=");
+    let tail = project.fs("cat", json!({ "path": "log", "offset": -2 }));
+    assert_eq!(tail.ok(), "last but one\nlast\n");
+}
+
+#[test]
+fn media_is_returned_and_other_binaries_are_described() {
+    let mut project = Project::new();
+    let png = b"\x89PNG\r\n\x1a\n\0\0\0\0";
+    project.put("picture", png);
+    let image = json!([{ "type": "image", "data": "iVBORw0KGgoAAAAA", "mimeType": "image/png" }]);
+    assert_eq!(project.cat("picture").0["content"], image);
+    project.put("sound", b"RIFF\x24\0\0\0WAVEfmt ");
+    let sound = &project.cat("sound").0["content"][0];
+    assert_eq!((&sound["type"], &sound["mimeType"]), (&json!("audio"), &json!("audio/wav")));
+    project.put("large", png.repeat(300_000));
+    assert_contains!(project.cat("large").ok(), "image/png", "over the limit");
+    project.put("paper", b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n");
+    assert_eq!(
+        project.cat("paper").ok(),
+        "[paper is a binary file of 15 bytes (application/pdf).]"
+    );
+    project.put("blob", [1, 0, 2]);
+    assert_contains!(project.cat("blob").ok(), "binary file of 3 bytes");
+}

@@ -1,0 +1,129 @@
+//! The file guard, through raw WASI calls, and the `fs` tools.
+
+mod cat;
+mod edit;
+mod grants;
+mod guard;
+mod own_files;
+mod properties;
+mod search;
+mod write;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::harness::{Client, Home, ToolResult, Value, json};
+
+/// A server whose `fs` and `raw` plugins have the same grants, around the folder `~/project`.
+struct Project {
+    client: Client,
+    home: Home,
+}
+
+impl Project {
+    fn new() -> Self {
+        Self::with(r#"write = ["~/project"]"#)
+    }
+
+    fn with(grants: &str) -> Self {
+        Self::in_home(Home::new(), grants)
+    }
+
+    fn in_home(home: Home, grants: &str) -> Self {
+        fs::create_dir_all(home.path("project")).unwrap();
+        home.install("raw", "raw");
+        home.config(format!("[plugins.fs]\n{grants}\n[plugins.raw]\n{grants}\n"));
+        Self { client: home.serve(&[]), home }
+    }
+
+    fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
+        self.home.path("project").join(relative)
+    }
+
+    fn put(&self, relative: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> PathBuf {
+        self.home.write(self.path(relative), contents)
+    }
+
+    fn link(&self, relative: &str, target: impl AsRef<Path>) {
+        std::os::unix::fs::symlink(target, self.path(relative)).unwrap();
+    }
+
+    fn bytes(&self, relative: &str) -> Vec<u8> {
+        fs::read(self.path(relative)).unwrap()
+    }
+
+    /// What is really in a folder.
+    fn names(&self, relative: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(relative)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().display().to_string()).collect();
+        names.sort();
+        names
+    }
+
+    #[track_caller]
+    fn fs(&mut self, tool: &str, arguments: Value) -> ToolResult {
+        self.client.call(&format!("fs__{tool}"), arguments)
+    }
+
+    #[track_caller]
+    fn cat(&mut self, path: impl AsRef<Path>) -> ToolResult {
+        self.fs("cat", json!({ "path": path.as_ref() }))
+    }
+
+    /// Runs raw WASI calls, written as `rename a b; read b`.
+    #[track_caller]
+    fn raw(&mut self, script: &str) -> ToolResult {
+        let steps: Vec<Vec<_>> = script.split("; ").map(|step| step.split(' ').collect()).collect();
+        self.client.call("raw__run", json!({ "steps": steps }))
+    }
+
+    /// Asserts that the guard, and not the disk, refuses each script.
+    #[track_caller]
+    fn refuses(&mut self, scripts: &[&str], cause: &str) {
+        for script in scripts {
+            crate::assert_contains!(self.raw(script).err(), cause);
+        }
+    }
+
+    /// The lines of every page of a listing, without its notes.
+    #[track_caller]
+    fn all_pages(&mut self, tool: &str, mut arguments: Value) -> Vec<String> {
+        let mut lines = Vec::new();
+        loop {
+            let page = self.fs(tool, arguments.clone()).ok();
+            assert!(page.len() < 52_000);
+            lines.extend(page.lines().filter(|line| !line.starts_with('[')).map(str::to_owned));
+            let Some((_, rest)) = page.split_once("pass offset=") else { return lines };
+            arguments["offset"] =
+                rest.split([',', '.']).next().unwrap().parse::<u64>().unwrap().into();
+        }
+    }
+
+    /// The text of each page that `cat` gives, following its cursors.
+    #[track_caller]
+    fn cat_pages(&mut self, mut arguments: Value) -> Vec<String> {
+        let mut pages = Vec::new();
+        loop {
+            let page = self.fs("cat", arguments.clone()).ok();
+            assert!(page.len() < 52_000);
+            let Some((text, note)) = page.rsplit_once("\n[Stopped ") else {
+                pages.push(page);
+                return pages;
+            };
+            pages.push(text.to_owned());
+            arguments = json!({ "path": arguments["path"], "cursor": note.split('"').nth(1) });
+        }
+    }
+}
+
+fn utf16le(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+fn utf16be(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+}
+
+/// 日本語
+const SHIFT_JIS: &[u8] = b"\x93\xfa\x96\x7b\x8c\xea";
