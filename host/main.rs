@@ -2,6 +2,7 @@
 //!
 //! A call flows one way: `mcp` → `catalog` → `sandbox` → plugin → `capabilities`.
 
+mod audit;
 mod capabilities;
 mod catalog;
 mod cli;

@@ -6,4 +6,5 @@ mod harness;
 
 mod calc;
 mod files;
+mod operators;
 mod sandbox;

@@ -21,8 +21,8 @@ impl Denials {
         }
     }
 
-    pub fn take(&self) -> Vec<String> {
-        std::mem::take(&mut self.0.lock().unwrap())
+    pub fn list(&self) -> Vec<String> {
+        self.0.lock().unwrap().clone()
     }
 }
 

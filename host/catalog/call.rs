@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::conversation::{Conversation, Forms};
 use super::offer::{Offer, Plugin};
 use super::output::Output;
-use super::{Catalog, Closing, Standing};
+use super::{Catalog, Closing, Standing, Trail};
 use crate::capabilities::{Access, Denials, progress, remedy};
 use crate::config::ToolMode;
 use crate::sandbox::{self, Finished, Interface, Job, Limits, Request, Stop, Stopped};
@@ -27,6 +27,7 @@ pub struct Caller<'a> {
     pub standing: Option<&'a Standing>,
     pub progress: Option<progress::Listener>,
     pub closing: &'a Closing,
+    pub trail: &'a Trail<'a>,
 }
 
 pub enum Step {
@@ -55,8 +56,25 @@ impl Catalog {
         conversation: &mut Conversation,
         caller: &Caller<'_>,
     ) -> Result<Step, Failure> {
+        caller.trail.begin(self)?;
+        match self.round(call, conversation, caller).await {
+            Ok(Step::Ask(forms)) => {
+                caller.trail.asking();
+                Ok(Step::Ask(forms))
+            }
+            ended => caller.trail.end(ended),
+        }
+    }
+
+    async fn round(
+        &self,
+        call: &Call,
+        conversation: &mut Conversation,
+        caller: &Caller<'_>,
+    ) -> Result<Step, Failure> {
         let grace_over = caller.closing.grace_over();
         let (offer, arguments) = self.route(call).await.map_err(Failure::NotServed)?;
+        caller.trail.found(offer, call.interface);
         self.check_config(&offer.plugin)?;
         // Polling starts the code loading on another thread, while this one checks the arguments.
         let _ = futures::poll!(offer.plugin.build.code.clone());
@@ -66,14 +84,16 @@ impl Catalog {
             })?;
 
         conversation.resume(offer, &arguments);
-        if offer.mode() == ToolMode::Ask
-            && let Some(forms) = conversation.approval.check(offer, &arguments, caller.standing)?
-        {
-            if !caller.can_ask {
-                return Err(cannot_ask_approval(offer).into());
+        if offer.mode() == ToolMode::Ask {
+            let question = conversation.approval.check(offer, &arguments, caller.standing);
+            caller.trail.approval(conversation.approval, matches!(question, Ok(None)));
+            if let Some(forms) = question? {
+                if !caller.can_ask {
+                    return Err(cannot_ask_approval(offer).into());
+                }
+                conversation.pause(offer, &arguments)?;
+                return Ok(Step::Ask(forms));
             }
-            conversation.pause(offer, &arguments)?;
-            return Ok(Step::Ask(forms));
         }
 
         let mut context = conversation.context(caller.can_ask);
@@ -101,10 +121,22 @@ impl Catalog {
         typed: &str,
         caller: &Caller<'_>,
     ) -> Result<Output, Failure> {
+        caller.trail.begin(self)?;
+        caller.trail.end(self.suggest(call, argument, typed, caller).await)
+    }
+
+    async fn suggest(
+        &self,
+        call: &Call,
+        argument: &str,
+        typed: &str,
+        caller: &Caller<'_>,
+    ) -> Result<Output, Failure> {
         let grace_over = caller.closing.grace_over();
         let Some(offer) = self.index().await.get(call.interface, &call.key) else {
             return Err(Failure::NotServed(self.unknown(call.interface, &call.key).await));
         };
+        caller.trail.found(offer, Interface::Completions);
         self.check_config(&offer.plugin)?;
         if !offer.plugin.build.code.clone().await?.exports(Interface::Completions) {
             return Ok(Output::default());
@@ -167,12 +199,13 @@ async fn run(
         arguments: arguments.to_string(),
         context: context.to_string(),
     };
+    caller.trail.running(&denials);
     let ended = tokio::select! {
         biased;
         ended = sandbox::call(code, job, interface, request) => ended,
         () = grace_over => return Err("The call was stopped because the server is shutting down.".to_owned()),
     };
-    let (cause, mut advice) = match ended {
+    let (cause, mut advice) = match ended.inspect_err(|stopped| caller.trail.stopped(stopped)) {
         Ok(Finished { outcome: Ok(reply), .. }) => return Ok(Ok(reply)),
         Ok(Finished { outcome: Err(Stop::InputRequired(questions)), .. }) => {
             return Ok(Err(questions));
@@ -190,7 +223,7 @@ async fn run(
             (cause, Vec::from_iter(higher_limit.map(|line| remedy(&plugin.config.name, &line))))
         }
     };
-    let refusals = denials.take();
+    let refusals = denials.list();
     advice.extend(if refusals.is_empty() { plugin.unmet_needs() } else { refusals });
     advice.retain(|line| !cause.contains(line));
     advice.insert(0, shorten(&cause, MAX_ERROR_CHARACTERS).into_owned());

@@ -15,6 +15,7 @@ mod output;
 mod reload;
 mod schema;
 mod slot;
+mod trail;
 mod uri;
 mod watch;
 
@@ -33,6 +34,7 @@ pub use self::offer::Offer;
 pub use self::output::{Output, Part};
 pub use self::schema::Schema;
 use self::slot::Slot;
+pub use self::trail::Trail;
 use crate::capabilities::{Grants, gpu};
 use crate::config::{Config, LeftOut};
 pub use crate::sandbox::Interface;

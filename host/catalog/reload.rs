@@ -1,8 +1,9 @@
 //! Publishes a new catalog when the config or a plugin's file changes.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use serde_json::json;
 use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
@@ -70,26 +71,48 @@ fn scan(old: &Catalog, flags: &Flags) -> Published {
 }
 
 fn log_changes(old: &Catalog, new: &Catalog) {
+    let audit = |plugin, outcome| audit(old, new, plugin, outcome);
     for (name, slot) in &new.slots {
         match (old.slots.get(name).map(Slot::serving_digest), slot.serving_digest()) {
-            (None, _) => tracing::info!("added plugin {name}"),
+            (None, _) => {
+                audit(Some(name), "added");
+                tracing::info!("added plugin {name}");
+            }
             (Some(Some(before)), Some(now)) if before != now => {
-                tracing::info!("reloaded plugin {name}")
+                audit(Some(name), "reloaded");
+                tracing::info!("reloaded plugin {name}");
             }
             _ => {}
         }
     }
     for name in old.slots.keys().filter(|name| !new.slots.contains_key(*name)) {
+        audit(Some(name), "removed");
         tracing::info!("removed plugin {name}");
     }
     match &new.config_error {
-        Some(error) if old.config_error.as_ref() != Some(error) => tracing::error!(
-            "{error}\nThe last good config stays. Until this one is mended, calls that hold a grant are refused."
-        ),
+        Some(error) if old.config_error.as_ref() != Some(error) => {
+            audit(None, "failed");
+            tracing::error!(
+                "{error}\nThe last good config stays. Until this one is mended, calls that hold a grant are refused."
+            );
+        }
         None if old.config_error.is_some() || old.config.file.text != new.config.file.text => {
+            audit(None, "reloaded");
             tracing::info!("reloaded the config");
         }
         _ => {}
+    }
+}
+
+/// A reload of `plugin`, or of the config. One that moves or ends the log is written to the old log too.
+fn audit(old: &Catalog, new: &Catalog, plugin: Option<&str>, outcome: &str) {
+    let slot = plugin.filter(|_| outcome != "failed").and_then(|name| new.slots.get(name));
+    let digest = slot.and_then(Slot::serving_digest);
+    let line = json!({ "event": "reload", "plugin": plugin, "digest": digest, "outcome": outcome });
+    let mut logs: Vec<_> = new.config.audit.iter().chain(&old.config.audit).collect();
+    logs.dedup_by_key(|log| &log.path);
+    for log in logs {
+        let _ = log.write(SystemTime::now(), line.clone());
     }
 }
 
@@ -99,18 +122,22 @@ async fn load_all(catalog: Arc<Catalog>) {
 }
 
 /// Loads each replaced file while its older build serves, and rescans once it is ready.
-fn await_replacements(old: &Catalog, new: &Catalog, rescan: &Arc<Notify>) {
+fn await_replacements(old: &Catalog, new: &Arc<Catalog>, rescan: &Arc<Notify>) {
     for (name, slot) in &new.slots {
         if !old.slots.get(name).is_some_and(|previous| slot.awaits_replacement(previous)) {
             continue;
         }
         let (name, newest, rescan) = (name.clone(), slot.newest.clone(), rescan.clone());
+        let new = new.clone();
         tokio::spawn(async move {
             match newest.await {
                 Ok(_) => rescan.notify_one(),
-                Err(error) => tracing::warn!(
-                    "plugin {name} didn't reload, so its last good version keeps serving: {error}"
-                ),
+                Err(error) => {
+                    audit(&new, &new, Some(&name), "failed");
+                    tracing::warn!(
+                        "plugin {name} didn't reload, so its last good version keeps serving: {error}"
+                    );
+                }
             }
         });
     }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::terminal;
 use crate::catalog::{
-    Call, Caller, Closing, Conversation, Failure, Interface, Library, Output, Part, Step,
+    Call, Caller, Closing, Conversation, Failure, Interface, Library, Output, Part, Step, Trail,
 };
 use crate::config::Flags;
 use crate::numbers;
@@ -35,16 +35,18 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<()> {
     let call = Call { interface: Interface::Tools, arguments: arguments(&args)?, key: args.tool };
+    let mut catalog = Library::fixed(&args.flags)?.latest();
+    let trail = Trail::new(&catalog, &call, &|| Some("toolcrib call".to_owned()));
     let caller = Caller {
         can_ask: terminal::can_ask(),
         standing: None,
         progress: None,
         closing: &Closing::default(),
+        trail: &trail,
     };
     let mut conversation = Conversation::default();
     let output = loop {
-        // Each round loads the config anew: it may have changed while the user was thinking.
-        match Library::fixed(&args.flags)?.latest().step(&call, &mut conversation, &caller).await {
+        match catalog.step(&call, &mut conversation, &caller).await {
             Ok(Step::Done(output)) => break output,
             Ok(Step::Ask(forms)) => conversation.hear(terminal::ask(forms)?),
             Err(
@@ -53,6 +55,8 @@ pub async fn run(args: Args) -> Result<()> {
                 | Failure::Failed(message),
             ) => bail!(message),
         }
+        // The config may have changed while the user was thinking.
+        catalog = Library::fixed(&args.flags)?.latest();
     };
     let printed = if args.json { format!("{:#}\n", as_json(output)) } else { as_text(output) };
     Ok(std::io::stdout().write_all(printed.as_bytes())?)

@@ -19,6 +19,10 @@ const MAX_BYTES: u64 = 4 << 20;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// A file that gets one JSON line for each call and each reload.
+    pub audit: Option<UserPath>,
+    /// Whether the audit log also holds each call's arguments and error.
+    pub audit_arguments: bool,
     /// Each plugin's source, grants and limits, by its name.
     #[schemars(with = "BTreeMap<String, PluginTable>")]
     pub plugins: BTreeMap<toml::Spanned<PluginName>, PluginTable>,

@@ -5,12 +5,13 @@ mod file;
 mod flags;
 mod plugin;
 mod values;
+mod variables;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
 use self::bundled::BUNDLED;
 pub use self::file::ConfigFile;
@@ -20,10 +21,11 @@ pub use self::plugin::{PluginConfig, Source};
 use self::values::PluginName;
 pub use self::values::{ToolMode, is_portable_name};
 use crate::capabilities::files::OwnFiles;
-use crate::platform;
+use crate::{audit, platform};
 
 pub struct Config {
     pub file: Arc<ConfigFile>,
+    pub audit: Option<Arc<audit::Log>>,
     pub plugins: BTreeMap<String, Arc<PluginConfig>>,
     /// Why each of the other plugins isn't served.
     pub left_out: BTreeMap<String, LeftOut>,
@@ -69,6 +71,7 @@ impl Config {
     pub fn resolve(file: Arc<ConfigFile>, flags: &Flags) -> Result<Self> {
         let mut config = Self {
             file: file.clone(),
+            audit: audit_log(&file)?,
             plugins: BTreeMap::new(),
             left_out: BTreeMap::new(),
             plugin_files: Vec::new(),
@@ -165,13 +168,26 @@ impl Config {
 
     /// What no grant may reach, because changing it would change the grants or run code.
     pub fn own_files(&self) -> OwnFiles {
-        let hidden = [self.file.path.clone(), platform::config_folder(), platform::cache_folder()];
+        let audit = self.audit.as_ref().map(|log| log.path.clone());
+        let hidden =
+            [self.file.path.clone(), platform::config_folder(), platform::cache_folder(), audit];
         let read_only = [std::env::current_exe().ok(), self.plugins_folder()];
         OwnFiles {
             hidden: hidden.into_iter().flatten().collect(),
             read_only: read_only.into_iter().flatten().chain(self.plugin_files.clone()).collect(),
         }
     }
+}
+
+fn audit_log(file: &ConfigFile) -> Result<Option<Arc<audit::Log>>> {
+    let Some((path, base)) = file.settings.audit.as_ref().zip(file.folder()) else {
+        return Ok(None);
+    };
+    Ok(Some(Arc::new(audit::Log {
+        path: path.resolve(base).context("in the config's `audit`")?,
+        with_arguments: file.settings.audit_arguments,
+        secrets: audit::Secrets::new(file.secrets()),
+    })))
 }
 
 /// A typo here would silently leave a bundled plugin on its defaults.

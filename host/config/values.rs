@@ -145,7 +145,16 @@ impl Template {
         })
     }
 
-    fn expand_with(&self, variable: impl Fn(&str) -> Result<String>) -> Result<String> {
+    pub fn variables(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        let _ = self.expand_with(|name| {
+            names.push(name.to_owned());
+            Ok(String::new())
+        });
+        names
+    }
+
+    fn expand_with(&self, mut variable: impl FnMut(&str) -> Result<String>) -> Result<String> {
         let (mut expanded, mut rest) = (String::new(), self.0.as_str());
         while let Some((before, after)) = rest.split_once("${") {
             if let Some(before) = before.strip_suffix('$') {

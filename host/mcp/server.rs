@@ -11,7 +11,7 @@ use super::handler::version;
 use super::rounds::{self, Rounds};
 use crate::capabilities::progress::Progress;
 use crate::catalog::{
-    Call, Caller, Closing, Conversation, Failure, Library, Output, Standing, Step,
+    Call, Caller, Closing, Conversation, Failure, Library, Output, Standing, Step, Trail,
 };
 
 const QUEUED_PROGRESS_REPORTS: usize = 256;
@@ -38,12 +38,17 @@ impl Server {
         conversation: Conversation,
         context: &Context,
     ) -> Result<Ending, Failure> {
+        let client = || client_name(context);
+        let trail = &Trail::new(&self.library.latest(), call, &client);
         let Some(token) = context.meta.get_progress_token() else {
-            return unless_cancelled(context, self.run_rounds(call, conversation, None, context))
-                .await;
+            return unless_cancelled(
+                context,
+                self.run_rounds(call, conversation, None, trail, context),
+            )
+            .await;
         };
         let (listener, reports) = mpsc::channel(QUEUED_PROGRESS_REPORTS);
-        let rounds = self.run_rounds(call, conversation, Some(listener), context);
+        let rounds = self.run_rounds(call, conversation, Some(listener), trail, context);
         unless_cancelled(context, with_progress(rounds, reports, token, context)).await
     }
 
@@ -53,9 +58,9 @@ impl Server {
         typed: &ArgumentInfo,
         context: &Context,
     ) -> Result<Output, Failure> {
-        let caller =
-            Caller { can_ask: false, standing: None, progress: None, closing: &self.closing };
-        let catalog = self.library.current().await;
+        let (catalog, client) = (self.library.current().await, || client_name(context));
+        let (closing, trail) = (&self.closing, &Trail::new(&catalog, call, &client));
+        let caller = Caller { can_ask: false, standing: None, progress: None, closing, trail };
         unless_cancelled(context, catalog.complete(call, &typed.name, &typed.value, &caller)).await
     }
 
@@ -64,6 +69,7 @@ impl Server {
         call: &Call,
         mut conversation: Conversation,
         progress: Option<mpsc::Sender<Progress>>,
+        trail: &Trail<'_>,
         context: &Context,
     ) -> Result<Ending, Failure> {
         let caller = Caller {
@@ -71,6 +77,7 @@ impl Server {
             standing: self.standing.as_ref(),
             progress,
             closing: &self.closing,
+            trail,
         };
         loop {
             // Each round takes the catalog anew: a grant may have gone while the user was thinking.
@@ -134,6 +141,10 @@ async fn with_progress<T>(
         }
     };
     tokio::join!(work, forward).0
+}
+
+fn client_name(context: &Context) -> Option<String> {
+    context.client_info().map(|client| format!("{} {}", client.name, client.version))
 }
 
 /// Naming no mode means forms, as it did before there were others.

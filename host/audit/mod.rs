@@ -1,0 +1,42 @@
+//! The audit log: one JSON line for each call and each reload.
+
+mod file;
+mod secrets;
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use serde_json::{Map, Value};
+
+pub use self::secrets::Secrets;
+
+pub struct Log {
+    pub path: PathBuf,
+    /// Whether lines hold arguments, and the errors that may quote them.
+    pub with_arguments: bool,
+    pub secrets: Secrets,
+}
+
+impl Log {
+    /// Fails if a line written now would be lost.
+    pub fn check(&self) -> Result<(), String> {
+        file::make_room(&self.path).map_err(|error| self.unwritable(error))
+    }
+
+    /// Writes the object `fields`, less its nulls. A line that fails is kept for the next try.
+    pub fn write(&self, time: SystemTime, fields: Value) -> Result<(), String> {
+        let mut line = Map::new();
+        line.insert("time".into(), humantime::format_rfc3339_millis(time).to_string().into());
+        line.insert("pid".into(), std::process::id().into());
+        if let Value::Object(fields) = fields {
+            line.extend(fields.into_iter().filter(|(_, value)| !value.is_null()));
+        }
+        file::append(&self.path, format!("{}\n", Value::from(line)).as_bytes())
+            .map_err(|error| self.unwritable(error))
+            .inspect_err(|error| tracing::error!("{error}"))
+    }
+
+    fn unwritable(&self, error: std::io::Error) -> String {
+        format!("the audit log {} can't be written: {error}", self.path.display())
+    }
+}
