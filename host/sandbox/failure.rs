@@ -48,9 +48,7 @@ pub fn crashed(error: &anyhow::Error, state: &State, limits: Limits) -> Stopped 
 
 fn describe_crash(error: &anyhow::Error, stderr: &str) -> String {
     let trap = error.chain().find_map(|cause| cause.downcast_ref::<Trap>());
-    // A guest's own stack lies at the start of its memory, so overflowing it wraps the address.
-    let wrapped = error.chain().filter_map(fault_address).any(|address| address >= 0xffe0_0000);
-    if trap == Some(&Trap::StackOverflow) || wrapped {
+    if trap == Some(&Trap::StackOverflow) {
         return "The plugin had a stack overflow: it recursed too deeply.".to_owned();
     }
     if error.chain().any(|cause| cause.to_string().contains("fuel")) {
@@ -61,6 +59,10 @@ fn describe_crash(error: &anyhow::Error, stderr: &str) -> String {
         return format!("The plugin panicked at {}", panic.trim_end().replacen('\n', " ", 1));
     }
     let what = match (trap, error.chain().find_map(|cause| cause.downcast_ref::<I32Exit>())) {
+        // Large frames overflow the stack that a guest keeps in its own memory, and that looks the same.
+        (Some(trap @ Trap::MemoryOutOfBounds), _) => {
+            format!("had a stack overflow or a bad pointer ({trap})")
+        }
         (Some(trap), _) => format!("crashed with a {trap}"),
         (_, Some(I32Exit(status))) => format!("exited with status {status} instead of replying"),
         _ => format!("crashed: {}", shorten(&format!("{error:#}"), 500)),
@@ -69,11 +71,4 @@ fn describe_crash(error: &anyhow::Error, stderr: &str) -> String {
         "" => format!("The plugin {what}."),
         printed => format!("The plugin {what}. It last printed:\n{printed}"),
     }
-}
-
-/// wasmtime gives the address only in a message.
-fn fault_address(cause: &(dyn std::error::Error + 'static)) -> Option<u64> {
-    let message = cause.to_string();
-    let digits = message.strip_prefix("memory fault at wasm address 0x")?.split(' ').next()?;
-    u64::from_str_radix(digits, 16).ok()
 }

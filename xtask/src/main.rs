@@ -1,10 +1,12 @@
 //! Development tasks: `cargo xtask TASK`.
 
+mod bench;
 mod plugins;
 
 use std::path::Path;
 
 const USAGE: &str = "usage:
+  cargo xtask bench [SUITE]...    time the release binary beside its peers
   cargo xtask plugins [NAME]...   rebuild the prebuilt plugins and test fixtures
   cargo xtask plugins --check     fail if any is older than its sources";
 
@@ -12,6 +14,7 @@ fn main() -> anyhow::Result<()> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+        ["bench", suites @ ..] => bench::run(suites),
         ["plugins", "--check"] => plugins::check(),
         ["plugins", names @ ..] => plugins::build(names),
         _ => anyhow::bail!(USAGE),

@@ -1,0 +1,65 @@
+//! A scratch home, and the commands that start each server in it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+pub struct Lab {
+    home: tempfile::TempDir,
+    /// Where this binary is, with `toolcrib` and `baseline` beside it.
+    built: PathBuf,
+}
+
+/// A file of the repository.
+pub fn source(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(relative)
+}
+
+impl Lab {
+    pub fn new() -> Result<Self> {
+        let built = env::current_exe()?.parent().context("no folder")?.to_owned();
+        Ok(Self { home: tempfile::tempdir()?, built })
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.home.path().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().context("no folder")?)?;
+        fs::write(&path, contents)?;
+        Ok(path)
+    }
+
+    /// Any program, with the bare environment that an MCP client gives it.
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.home.path()).env_clear().env("HOME", self.home.path());
+        command.envs(env::var_os("PATH").map(|path| ("PATH", path)));
+        command
+    }
+
+    /// Its config is `.config/toolcrib/config.toml`, and its cache is `.cache/toolcrib`.
+    pub fn toolcrib(&self, args: &[&str]) -> Command {
+        let mut command = self
+            .command(env::var_os("TOOLCRIB").map_or(self.built.join("toolcrib"), PathBuf::from));
+        command.args(args);
+        command
+    }
+
+    pub fn baseline(&self) -> Command {
+        self.command(self.built.join("baseline"))
+    }
+
+    /// A file that `tests/bench/peers/install` put in place.
+    pub fn peer(&self, relative: &str) -> Result<PathBuf> {
+        let path = env::var_os("TOOLCRIB_PEERS")
+            .map_or(self.built.join("../peers"), PathBuf::from)
+            .join(relative);
+        ensure!(path.exists(), "{} is missing: run tests/bench/peers/install", path.display());
+        Ok(path)
+    }
+}
