@@ -1,7 +1,6 @@
 //! The base of every outgoing HTTP client.
 
 /// A client with the system's roots and proxy variables.
-#[allow(dead_code)]
 pub fn client_builder() -> reqwest::ClientBuilder {
     // This fails only when the provider is already installed.
     #[expect(deprecated, reason = "the other provider takes minutes to build, from C")]

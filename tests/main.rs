@@ -6,5 +6,7 @@ mod harness;
 
 mod calc;
 mod files;
+#[cfg(target_os = "linux")]
+mod gpu;
 mod operators;
 mod sandbox;

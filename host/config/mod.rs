@@ -19,7 +19,7 @@ use self::file::PluginTable;
 pub use self::flags::Flags;
 pub use self::plugin::{PluginConfig, Source};
 use self::values::PluginName;
-pub use self::values::{ToolMode, is_portable_name};
+pub use self::values::{Template, Timeout, ToolMode, is_portable_name};
 use crate::capabilities::files::OwnFiles;
 use crate::{audit, platform};
 

@@ -74,7 +74,7 @@ impl TryFrom<String> for Digest {
 }
 
 /// A length of time, such as "30s" or "2min".
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "toml::Value")]
 #[schemars(with = "String")]
 pub struct Timeout(pub Duration);

@@ -1,38 +1,37 @@
-//! GPUs, through our `gpu` import.
+//! GPUs, through our `gpu` import: facts from this machine, SSH hosts and Prometheus, in one shape.
+
+mod dcgm;
+mod facts;
+mod helper;
+mod local;
+mod nvml;
+mod os;
+mod prometheus;
+mod settings;
+mod smi;
+mod sources;
+mod ssh;
 
 use wasmtime::component::{HasSelf, Linker};
 
+pub use self::helper::run as run_nvml_helper;
+pub use self::settings::Settings;
+pub use self::sources::Sources;
 use super::bindings::toolcrib::plugin::gpu as wit;
 use super::{State, remedy};
-
-#[derive(Clone, Default, PartialEq, serde::Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {}
-
-pub struct Sources;
-
-impl Sources {
-    pub fn new(_settings: &Settings) -> Self {
-        Self
-    }
-}
-
-pub fn run_nvml_helper() -> anyhow::Result<()> {
-    anyhow::bail!("no GPU source is built in yet")
-}
 
 pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     wit::add_to_linker::<_, HasSelf<State>>(linker, |state| state)
 }
 
 impl wit::Host for State {
-    async fn query(&mut self, _machine: Option<String>) -> Result<wit::Report, String> {
-        if self.grants.gpu.is_none() {
+    async fn query(&mut self, machine: Option<String>) -> Result<wit::Report, String> {
+        let Some(sources) = self.grants.gpu.clone() else {
             let remedy = remedy(&self.grants.plugin, "gpu = true");
             let denial = format!("This plugin may not query GPUs. {remedy}");
             self.denials.note(&denial);
             return Err(denial);
-        }
-        Err("no GPU source is built in yet".into())
+        };
+        sources.query(machine.as_deref()).await
     }
 }

@@ -7,7 +7,7 @@ use toolcrib_sdk::gpu::Report;
 use toolcrib_sdk::serde_json::json;
 use toolcrib_sdk::{Result, bail};
 
-use crate::page::{Entry, GPU_BYTES, HOST_BYTES, Page, counted, gb};
+use crate::page::{Entry, GPU_BYTES, HOST_BYTES, NOTHING_READ, Page, counted, gb};
 use crate::unit::{COLUMNS, Unit};
 
 const MAX_COUNT: u32 = 64;
@@ -158,7 +158,7 @@ fn near_misses(hosts: &[Host], job: &Job) -> Page {
             counted(fits.len(), "such GPU"),
             in_words(fits)
         ),
-        None if misses.is_empty() => "No GPU answered.".to_owned(),
+        None if misses.is_empty() => NOTHING_READ.to_owned(),
         None => format!("Nothing fits {job}."),
     });
     let entries = misses.iter().take(NEAR_MISSES);

@@ -10,6 +10,9 @@ pub const GPU_BYTES: usize = 32_000;
 pub const HOST_BYTES: usize = 10_000;
 const PROBLEM_BYTES: usize = 6_000;
 
+/// Not "no GPUs": the problems say whether there are any.
+pub const NOTHING_READ: &str = "There are no figures to show.";
+
 /// One thing, as text and as JSON.
 pub type Entry = (String, Value);
 

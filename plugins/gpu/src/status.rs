@@ -4,7 +4,7 @@ use toolcrib_sdk::gpu::{Machine, Report};
 use toolcrib_sdk::serde_json::json;
 use toolcrib_sdk::{Result, bail};
 
-use crate::page::{Entry, GPU_BYTES, HOST_BYTES, Page, counted, gb, label, within};
+use crate::page::{Entry, GPU_BYTES, HOST_BYTES, NOTHING_READ, Page, counted, gb, label, within};
 use crate::unit::{COLUMNS, Unit};
 
 /// Processes shown for each GPU: the most that lets every GPU be listed.
@@ -22,7 +22,7 @@ pub fn describe(report: &Report, wanted: Option<&str>) -> Result<Page> {
     }
     let mut hosts: Vec<_> = gpus.chunk_by(|a, b| std::ptr::eq(a.machine, b.machine)).collect();
     let mut summary = match gpus.len() {
-        0 => return Ok(Page::new("No GPU answered.".to_owned()).with_problems(&report.problems)),
+        0 => return Ok(Page::new(NOTHING_READ.to_owned()).with_problems(&report.problems)),
         count => format!("{} on {}.", counted(count, "GPU"), counted(hosts.len(), "host")),
     };
 
