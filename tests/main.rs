@@ -8,5 +8,6 @@ mod calc;
 mod files;
 #[cfg(target_os = "linux")]
 mod gpu;
+mod network;
 mod operators;
 mod sandbox;

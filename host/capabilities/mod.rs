@@ -6,6 +6,7 @@ mod denials;
 mod env;
 pub mod files;
 pub mod gpu;
+pub mod http;
 pub mod memory;
 mod prints;
 pub mod progress;
@@ -32,6 +33,7 @@ pub struct Grants {
     pub files: files::Grant,
     pub gpu: Option<Arc<gpu::Sources>>,
     pub env: Vec<(String, String)>,
+    pub http: http::Grant,
 }
 
 impl Grants {
@@ -41,21 +43,25 @@ impl Grants {
             files: files::Grant::new(&config.name, &config.files, own_files),
             gpu: config.gpu.then(|| gpus.clone()),
             env: config.env.clone(),
+            http: config.http.clone(),
         }
     }
 
     pub fn none(plugin: &str) -> Self {
         let files = files::Grant::new(plugin, &Default::default(), &Default::default());
-        Self { plugin: plugin.into(), files, gpu: None, env: Vec::new() }
+        Self { plugin: plugin.into(), files, gpu: None, env: Vec::new(), http: Default::default() }
     }
 
     pub fn is_empty(&self) -> bool {
-        !self.files.can_read() && self.gpu.is_none() && self.env.is_empty()
+        !self.files.can_read()
+            && self.gpu.is_none()
+            && self.env.is_empty()
+            && !self.reaches_network()
     }
 
     /// Whether the plugin can reach, and so perhaps change, something beyond this machine.
     pub fn reaches_network(&self) -> bool {
-        false
+        !self.http.origins.is_empty()
     }
 
     /// Whether a host call may block its thread, as reading a file does.
@@ -81,6 +87,7 @@ pub struct State {
     table: ResourceTable,
     wasi: WasiCtx,
     files: files::State,
+    http: http::State,
     progress: Option<progress::Listener>,
 }
 
@@ -101,6 +108,7 @@ impl State {
         table.set_max_capacity(MAX_HANDLES);
         Self {
             files: files::State::new(access),
+            http: http::State::new(&grants, &denials),
             memory: memory::Allowance::new(memory_bytes),
             wasi: wasi.build(),
             read_environment: false,
@@ -126,6 +134,7 @@ pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     env::link(linker)?;
     files::link(linker)?;
     gpu::link(linker)?;
+    http::link(linker)?;
     progress::link(linker)?;
     sockets::link(linker)
 }

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::schema::Schema;
 use super::uri::UriPattern;
+use crate::capabilities::http::Origin;
 use crate::sandbox::{Interface, Lists};
 use crate::text::shorten;
 
@@ -29,6 +30,13 @@ pub struct Needs {
     pub gpu: bool,
     pub env: Vec<String>,
     pub http: Vec<String>,
+}
+
+impl Needs {
+    /// Those of `http` that are well formed.
+    pub fn origins(&self) -> Vec<Origin> {
+        self.http.iter().filter_map(|origin| origin.clone().try_into().ok()).collect()
+    }
 }
 
 /// A tool, resource or prompt.

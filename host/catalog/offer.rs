@@ -141,9 +141,16 @@ impl Plugin {
             .filter(|needed| !self.grants.env.iter().any(|(name, _)| name == *needed));
         let variables =
             unset.map(|name| format!("It needs the variable {name}. {}", self.env_remedy(name)));
+        let mut origins = needs.origins();
+        origins.retain(|origin| !self.grants.http.covers(origin));
+        let network = (!origins.is_empty()).then(|| {
+            let remedy = remedy(&self.config.name, &self.grants.http.line_with(&origins));
+            format!("It needs the network. {remedy}")
+        });
         wanted
             .filter_map(|requirement| self.advice_if_unmet(requirement))
             .chain(variables)
+            .chain(network)
             .collect()
     }
 

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::values::{Digest, EnvName, Memory, PluginName, Template, Timeout, ToolMode, UserPath};
 use crate::capabilities::files::Pattern;
-use crate::capabilities::gpu;
+use crate::capabilities::{gpu, http};
 use crate::text::did_you_mean;
 
 const MAX_BYTES: u64 = 4 << 20;
@@ -49,6 +49,10 @@ pub struct PluginTable {
     pub reveal: Vec<Pattern>,
     /// Its environment. `${NAME}` stands for a variable of toolcrib's own.
     pub env: BTreeMap<EnvName, Template>,
+    /// The origins that it may send HTTP requests to.
+    pub http: Vec<http::Origin>,
+    /// Headers that the host adds to its requests, by origin. The plugin never sees them.
+    pub headers: http::HeaderTable,
     /// Whether it may query GPUs. True by default for the bundled `gpu` only.
     pub gpu: Option<bool>,
     /// How long one call may take. The default is 30s.

@@ -10,7 +10,7 @@ use super::Flags;
 use super::bundled::Bundled;
 use super::file::PluginTable;
 use super::values::{Digest, ToolMode, UserPath};
-use crate::capabilities::files;
+use crate::capabilities::{files, http};
 
 #[derive(Clone, PartialEq)]
 pub enum Source {
@@ -38,6 +38,7 @@ pub struct PluginConfig {
     pub sha256: Option<Digest>,
     pub files: files::Settings,
     pub env: Vec<(String, String)>,
+    pub http: http::Grant,
     pub gpu: bool,
     pub timeout: Duration,
     pub memory_bytes: u64,
@@ -75,6 +76,7 @@ impl PluginConfig {
             sha256: table.sha256,
             files,
             env: env.collect::<Result<_>>().context("in `env`")?,
+            http: http::Grant::resolve(table.http, table.headers).context("in `headers`")?,
             gpu: table.gpu.unwrap_or(source.is_bundled("gpu")),
             timeout: table.timeout.0,
             memory_bytes: table.memory.0,
