@@ -110,6 +110,14 @@ fn slices_are_listed_under_their_parent_with_their_processes() {
 }
 
 #[test]
+fn eight_gpus_of_seven_slices_fit_in_one_reply() {
+    let slices: String = (0..7).map(|index| format!("slice index={index} total=9728\n")).collect();
+    let home = machine(&format!("gpu mig=1\n{slices}").repeat(8));
+    let result = status(&mut home.serve(&[]));
+    assert_eq!(result.structured()["gpus"][7]["slices"][6]["memory_free_mib"], 9728);
+}
+
+#[test]
 fn the_status_is_a_resource_too() {
     let home = machine("gpu free=2048");
     let mut client = home.serve(&[]);

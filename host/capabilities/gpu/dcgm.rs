@@ -163,6 +163,7 @@ impl Samples<'_> {
             let process = sample.metric.process().map(|process| Process { slice, ..process });
             processes.extend(process.filter(|process| !processes.contains(process)));
         }
+        processes.sort_by(|a, b| a.name.cmp(&b.name));
         let mig_enabled = !slices.is_empty();
         // A slice that was destroyed can linger, so the oldest slice gives the age.
         let slice_ages = slices.values().filter_map(|slice| slice.least(AGE));

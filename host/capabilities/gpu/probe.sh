@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # What toolcrib runs on an SSH host, as the input of `sh`. It prints sections, each after a line
 # "@toolcrib NAME", so that whatever a login prints can be told apart.
 
@@ -5,13 +6,17 @@ section() {
     printf '\n@toolcrib %s\n%s\n' "$1" "$2"
 }
 
+limited() {
+    # Closing the connection doesn't end a hung command.
+    if command -v timeout >/dev/null; then timeout -s KILL 120 "$@"; else "$@"; fi
+}
+
+# Prints stderr last, so that a warning can't land inside the XML.
 smi() {
-    if command -v timeout >/dev/null; then
-        # Closing the connection doesn't end a hung nvidia-smi.
-        timeout -s KILL 120 nvidia-smi "$@" 2>&1
-    else
-        nvidia-smi "$@" 2>&1
-    fi
+    { errors=$(limited nvidia-smi "$@" 2>&1 >&3); } 3>&1
+    code=$?
+    printf '\n%s' "$errors"
+    return "$code"
 }
 
 root_of() {

@@ -78,10 +78,11 @@ impl Connection {
         // If ssh has already failed, its stderr says why.
         let _ = input.write_all(SCRIPT.as_bytes()).await;
         drop(input);
-        let (output, errors) =
-            tokio::try_join!(read(child.stdout.take()), read(child.stderr.take()))?;
+        // A proxy command can keep stderr open for long after a good answer.
+        let errors = AbortOnDropHandle::new(tokio::spawn(read(child.stderr.take())));
+        let output = read(child.stdout.take()).await?;
         let status = child.wait().await?;
-        ensure!(output.contains(smi::LAST_SECTION), explain(status, &output, &errors));
+        ensure!(output.contains(smi::LAST_SECTION), explain(status, &output, &errors.await??));
         Ok(output)
     }
 }

@@ -9,6 +9,17 @@ use crate::unit::{COLUMNS, Unit};
 
 /// Processes shown for each GPU: the most that lets every GPU be listed.
 const PROCESS_LIMITS: [usize; 3] = [100, 8, 2];
+/// What a slice needn't repeat when it is listed inside its GPU.
+const PARENTS_KEYS: [&str; 8] = [
+    "host",
+    "index",
+    "temperature_celsius",
+    "power_watts",
+    "power_limit_watts",
+    "compute_mode",
+    "health",
+    "age_seconds",
+];
 
 pub fn describe(report: &Report, wanted: Option<&str>) -> Result<Page> {
     let mut gpus: Vec<_> = report.machines.iter().flat_map(Unit::gpus).collect();
@@ -40,7 +51,7 @@ pub fn describe(report: &Report, wanted: Option<&str>) -> Result<Page> {
     let mut page = Page::new(summary);
     let entries = listed.iter().map(|&gpu| entry(gpu, limit.unwrap_or(1)));
     page.list("gpus", COLUMNS, GPU_BYTES, entries);
-    let hosts = hosts.iter().map(|gpus| host_entry(gpus[0].machine, gpus));
+    let hosts = hosts.iter().map(|gpus| host_entry(gpus[0].machine));
     page.list("hosts", "Hosts:", HOST_BYTES, hosts);
     Ok(page.with_problems(&report.problems))
 }
@@ -60,7 +71,10 @@ fn entry(gpu: Unit, max_processes: usize) -> Entry {
     let (mut rows, mut object) = gpu.entry(max_processes, gpu.obstacle());
     if gpu.device.mig_enabled {
         let slices = gpu.slices().map(|slice| {
-            let (row, object) = slice.entry(max_processes, slice.obstacle());
+            let (row, mut object) = slice.entry(max_processes, slice.obstacle());
+            for key in PARENTS_KEYS {
+                object[key].take();
+            }
             rows = format!("{rows}\n{row}");
             object
         });
@@ -74,8 +88,9 @@ fn most_free(gpus: &[Unit]) -> Option<u64> {
     usable.filter_map(Unit::free_mib).max()
 }
 
-fn host_entry(machine: &Machine, gpus: &[Unit]) -> Entry {
-    let (host, most_free) = (label(&machine.name), most_free(gpus));
+fn host_entry(machine: &Machine) -> Entry {
+    let gpus: Vec<_> = Unit::gpus(machine).collect();
+    let (host, most_free) = (label(&machine.name), most_free(&gpus));
     let driver = machine.driver_version.as_deref().map(label);
     let cuda = machine.cuda_version.as_deref().map(label);
     let facts = [
