@@ -13,6 +13,7 @@ mod net;
 mod numbers;
 mod platform;
 mod sandbox;
+mod store;
 mod text;
 
 fn main() -> std::process::ExitCode {

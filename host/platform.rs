@@ -15,6 +15,10 @@ pub fn cache_folder() -> Option<PathBuf> {
     Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("toolcrib"))
 }
 
+pub fn data_folder() -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.data_dir().join("toolcrib"))
+}
+
 /// Makes sure that `path` is a folder that only this user can enter.
 #[cfg(unix)]
 pub fn make_private_folder(path: &Path) -> io::Result<()> {

@@ -23,6 +23,16 @@ impl Log {
         file::make_room(&self.path).map_err(|error| self.unwritable(error))
     }
 
+    /// For a check, which may be run by another user than the server's.
+    pub fn check_without_creating(&self) -> Result<(), String> {
+        match self.path.ancestors().find(|path| path.exists()) {
+            Some(folder) if folder != self.path => {
+                tempfile::tempfile_in(folder).map(drop).map_err(|error| self.unwritable(error))
+            }
+            _ => self.check(),
+        }
+    }
+
     /// Writes the object `fields`, less its nulls. A line that fails is kept for the next try.
     pub fn write(&self, time: SystemTime, fields: Value) -> Result<(), String> {
         let mut line = Map::new();

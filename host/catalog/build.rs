@@ -1,15 +1,13 @@
 //! One version of one plugin: its digest, its listing and, once it is called, its code.
 
 use std::borrow::Cow;
-use std::path::Path;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
-use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
@@ -17,8 +15,8 @@ use super::listing::Listing;
 use crate::capabilities::{Access, Grants};
 use crate::config::{PluginConfig, Source};
 use crate::sandbox::{self, CACHE, Code, Job, Limits};
+use crate::store::{self, sha256};
 
-const MAX_FILE_BYTES: u64 = 256 << 20;
 const LISTING_LIMITS: Limits = Limits { timeout: Duration::from_secs(10), memory_bytes: 512 << 20 };
 
 /// Small and large plugins queue apart, so that a slow compile never holds up a quick one.
@@ -54,7 +52,7 @@ impl Build {
     /// With `compile_now`, the build isn't ready until a call to it would need no compiling.
     pub fn load(plugin: Arc<PluginConfig>, compile_now: bool) -> Lazy<Self> {
         lazy(async move {
-            let digest = digest(&plugin.source).await?;
+            let digest = fetch_if_lacking(&plugin).await?;
             if let Some(pin) = &plugin.sha256 {
                 ensure!(digest == pin.0, "its sha256 is {digest}, but the config pins {}", pin.0);
             }
@@ -92,6 +90,19 @@ async fn list(plugin: &str, code: &Lazy<Code>, cache_key: String) -> Result<List
         Ok(listing)
     })
     .await?
+}
+
+/// The plugin's digest. A remote one is fetched if its stored copy is missing or damaged.
+async fn fetch_if_lacking(plugin: &PluginConfig) -> Result<String> {
+    let found = digest(&plugin.source).await;
+    match (&plugin.source, &plugin.sha256) {
+        (Source::Remote(remote, _), Some(pin)) if found.as_ref().ok() != Some(&pin.0) => {
+            let fetched = store::fetch(remote, &pin.0).await;
+            fetched.map_err(|error| anyhow!("{error:#}. `toolcrib check` tries again"))?;
+            Ok(pin.0.clone())
+        }
+        _ => found,
+    }
 }
 
 async fn digest(source: &Source) -> Result<String> {
@@ -132,19 +143,6 @@ async fn in_turn<T: Send + 'static>(
 fn read(source: &Source) -> Result<Cow<'static, [u8]>> {
     match source {
         Source::Bundled(bundled) => Ok(bundled.wasm.into()),
-        Source::File(path) => {
-            Ok(read_file(path).with_context(|| format!("can't read {}", path.display()))?.into())
-        }
+        Source::File(path) | Source::Remote(_, path) => Ok(store::read_plugin(path)?.into()),
     }
-}
-
-fn read_file(path: &Path) -> Result<Vec<u8>> {
-    let file = path.metadata()?;
-    ensure!(file.is_file(), "it isn't a file");
-    ensure!(file.len() <= MAX_FILE_BYTES, "it is over the limit of 256 MiB");
-    Ok(std::fs::read(path)?)
-}
-
-pub fn sha256(bytes: &[u8]) -> String {
-    hex::encode(Sha256::digest(bytes))
 }

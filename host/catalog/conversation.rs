@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::approval::Approval;
-use super::build::sha256;
 use super::offer::Offer;
 use super::schema::portable;
+use crate::store::sha256;
 
 /// How long a person has to answer, and how long an approval lasts.
 pub const ANSWER_TIME: Duration = Duration::from_secs(5 * 60);

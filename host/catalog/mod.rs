@@ -109,6 +109,12 @@ impl Catalog {
         index
     }
 
+    /// All that a plugin offers, served or not. Nothing if it didn't load.
+    pub async fn offers_of(&self, plugin: &str) -> &[Offer] {
+        let Some(slot) = self.slots.get(plugin) else { return &[] };
+        slot.loaded().await.map_or(&[], |loaded| &loaded.offers)
+    }
+
     /// The problems that show without loading a plugin.
     fn config_problems(&self) -> Vec<String> {
         let faults = self.config.left_out.iter().filter_map(|(name, why)| match why {

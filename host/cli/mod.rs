@@ -1,7 +1,12 @@
 //! The command line: one file for each command.
 
+mod add;
 mod call;
+mod check;
+mod connect;
+mod generate;
 mod list;
+mod remove;
 mod serve;
 mod terminal;
 
@@ -43,6 +48,18 @@ enum Command {
     List(list::Args),
     /// Call one tool and print its result; exit with 1 if it fails
     Call(call::Args),
+    /// Show what each plugin serves and can touch; exit with 1 on a fault
+    Check(check::Args),
+    /// Install a plugin from a file, a URL or a registry, pinned by its digest
+    Add(add::Args),
+    /// Uninstall a plugin that `add` installed
+    Remove(remove::Args),
+    /// Print the settings that connect an MCP client
+    Connect(connect::Args),
+    /// Print the config's JSON Schema, for editors
+    Schema,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     NvmlHelper,
 }
@@ -54,6 +71,12 @@ pub fn run() -> ExitCode {
         Command::Serve(args) => block_on(serve::run(args)),
         Command::List(args) => block_on(list::run(args)),
         Command::Call(args) => block_on(call::run(args)),
+        Command::Check(args) => block_on(check::run(args)),
+        Command::Add(args) => block_on(add::run(args)),
+        Command::Remove(args) => remove::run(args),
+        Command::Connect(args) => connect::run(args),
+        Command::Schema => generate::schema(),
+        Command::Completions { shell } => generate::completions(shell),
         Command::NvmlHelper => capabilities::gpu::run_nvml_helper(),
     };
     logging::flush();

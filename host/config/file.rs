@@ -35,9 +35,9 @@ pub struct Settings {
 pub struct PluginTable {
     /// False leaves the plugin out.
     pub enabled: Option<bool>,
-    /// The plugin's file. Not needed for a bundled plugin, or one in `plugins/` beside this file.
+    /// A path, an https:// URL or an oci:// reference. Not needed for a bundled plugin, or one in `plugins/` beside this file.
     pub source: Option<UserPath>,
-    /// The digest that the plugin's file must have.
+    /// The digest that the plugin's file must have. Required for a remote source.
     pub sha256: Option<Digest>,
     /// Folders that it may read.
     pub read: Vec<UserPath>,
@@ -85,10 +85,15 @@ impl ConfigFile {
         ensure!(metadata.len() <= MAX_BYTES, "the config {} is over 4 MiB", path.display());
         let bytes = std::fs::read(path).with_context(unreadable)?;
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let mut file = Self { path: Some(path.to_owned()), text: text.into(), ..Self::default() };
+        let file = Self { path: Some(path.to_owned()), text: text.into(), ..Self::default() };
         if let Some(at) = file.text.find(char::REPLACEMENT_CHARACTER).filter(|_| malformed) {
             return Err(file.error_at(at..at, "this isn't UTF-8. Save the file as UTF-8."));
         }
+        Self::parse(file.path, file.text)
+    }
+
+    pub(super) fn parse(path: Option<PathBuf>, text: String) -> Result<Self> {
+        let mut file = Self { path, text, ..Self::default() };
         file.settings = toml::from_str(&file.text).map_err(|error| {
             let message = error.message().trim_end_matches(['.', '\n']);
             file.error_at(
@@ -97,6 +102,14 @@ impl ConfigFile {
             )
         })?;
         Ok(file)
+    }
+
+    pub fn plugin(&self, name: &str) -> Option<&PluginTable> {
+        self.settings
+            .plugins
+            .iter()
+            .find(|(key, _)| key.get_ref().0 == name)
+            .map(|(_, table)| table)
     }
 
     pub fn folder(&self) -> Option<&Path> {

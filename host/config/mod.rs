@@ -1,6 +1,7 @@
 //! The config file, the flags and the plugins folder, checked, as one immutable value.
 
 mod bundled;
+mod edit;
 mod file;
 mod flags;
 mod plugin;
@@ -14,14 +15,15 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 
 use self::bundled::BUNDLED;
-pub use self::file::ConfigFile;
+pub use self::edit::quoted;
 use self::file::PluginTable;
-pub use self::flags::Flags;
+pub use self::file::{ConfigFile, Settings};
+pub use self::flags::{ConfigFlag, Flags, path_flag};
 pub use self::plugin::{PluginConfig, Source};
-use self::values::PluginName;
+pub use self::values::{Digest, PluginName};
 pub use self::values::{Template, Timeout, ToolMode, is_portable_name};
 use crate::capabilities::files::OwnFiles;
-use crate::{audit, platform};
+use crate::{audit, platform, store};
 
 pub struct Config {
     pub file: Arc<ConfigFile>,
@@ -81,7 +83,7 @@ impl Config {
         for (key, table) in &file.settings.plugins {
             let name = &key.get_ref().0;
             let source = match (&table.source, found.remove(name)) {
-                (Some(path), _) => path.resolve(base).map(Source::File),
+                (Some(path), _) => Source::resolve(path, table.sha256.as_ref(), base),
                 (None, Some(source)) => Ok(source),
                 (None, None) => {
                     if let Some(meant) = misspelt_bundled(name) {
@@ -169,11 +171,12 @@ impl Config {
     /// What no grant may reach, because changing it would change the grants or run code.
     pub fn own_files(&self) -> OwnFiles {
         let audit = self.audit.as_ref().map(|log| log.path.clone());
-        let hidden =
-            [self.file.path.clone(), platform::config_folder(), platform::cache_folder(), audit];
+        let folders = [platform::config_folder(), platform::cache_folder(), store::folder()];
+        let hidden = folders.into_iter().chain([self.file.path.clone(), audit.clone()]);
         let read_only = [std::env::current_exe().ok(), self.plugins_folder()];
         OwnFiles {
-            hidden: hidden.into_iter().flatten().collect(),
+            hidden: hidden.flatten().collect(),
+            rotated: audit,
             read_only: read_only.into_iter().flatten().chain(self.plugin_files.clone()).collect(),
         }
     }

@@ -1,6 +1,7 @@
 //! One plugin's settings, with its paths and variables resolved.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,23 +12,49 @@ use super::bundled::Bundled;
 use super::file::PluginTable;
 use super::values::{Digest, ToolMode, UserPath};
 use crate::capabilities::{files, http};
+use crate::store::{self, Remote};
 
 #[derive(Clone, PartialEq)]
 pub enum Source {
     Bundled(&'static Bundled),
     File(PathBuf),
+    /// With the place of its copy in the store.
+    Remote(Remote, PathBuf),
 }
 
 impl Source {
+    pub(super) fn resolve(source: &UserPath, pin: Option<&Digest>, base: &Path) -> Result<Self> {
+        let stored = pin.map(|pin| store::path(&pin.0));
+        if let Some(remote) = Remote::parse(source.as_written())? {
+            let stored =
+                stored.context("a remote source needs a `sha256`; `toolcrib add` writes it")?;
+            return Ok(Self::Remote(remote, stored?));
+        }
+        let path = source.resolve(base)?;
+        // A file that was added may since have been deleted.
+        let copy = stored.and_then(Result::ok).filter(|copy| !path.exists() && copy.exists());
+        Ok(Self::File(copy.unwrap_or(path)))
+    }
+
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::Bundled(_) => None,
-            Self::File(path) => Some(path),
+            Self::File(path) | Self::Remote(_, path) => Some(path),
         }
     }
 
     pub fn is_bundled(&self, name: &str) -> bool {
         matches!(self, Self::Bundled(bundled) if bundled.name == name)
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Bundled(_) => "bundled".fmt(formatter),
+            Self::File(path) => path.display().fmt(formatter),
+            Self::Remote(remote, _) => remote.fmt(formatter),
+        }
     }
 }
 

@@ -189,6 +189,10 @@ impl TryFrom<String> for UserPath {
 }
 
 impl UserPath {
+    pub fn as_written(&self) -> &str {
+        &self.0.0
+    }
+
     pub fn resolve(&self, base: &Path) -> Result<PathBuf> {
         // An empty variable would turn `${PROJECT}/` into a grant of the root.
         let text = self.0.expand_with(|name| {

@@ -12,7 +12,6 @@ const SECRET_KEYS: [&str; 3] = ["env", "headers", "token"];
 
 impl ConfigFile {
     /// Those that a server on stdio may need.
-    #[allow(dead_code)]
     pub fn variables(&self) -> BTreeSet<String> {
         let mut names = BTreeSet::new();
         self.each_template(&mut |keys, template| {

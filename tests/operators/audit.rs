@@ -207,3 +207,18 @@ fn a_line_that_fails_after_its_call_is_written_later() {
     client.call("probe__count", json!({})).ok();
     assert_eq!(column(&home, "call", &["outcome"]), json!([["cancelled"], ["ok"]]));
 }
+
+#[test]
+fn no_grant_reaches_it_or_its_rotated_copies_and_denials_are_recorded() {
+    let home = audited("[plugins.probe]\nwrite = ['~']\nreveal = ['*']");
+    let mut client = home.serve(&[]);
+    let neighbour = home.write("logs/audit.txt", "mine");
+    assert_eq!(client.call("probe__read", json!({ "path": neighbour })).ok(), "mine");
+    for file in ["audit.jsonl.1", "audit.jsonl.2.gz", "audit.jsonl-20270101", "audit.jsonl"] {
+        let path = home.write(format!("logs/{file}"), "");
+        client.call("probe__read", json!({ "path": path })).err();
+        client.call("probe__write", json!({ "path": path, "text": "forged" })).err();
+        assert!(!home.read(&path).contains("forged"));
+        assert_contains!(lines(&home, LOG).pop().unwrap()["denied"][0], file);
+    }
+}

@@ -39,6 +39,8 @@ pub struct Settings {
 pub struct OwnFiles {
     pub hidden: Vec<PathBuf>,
     pub read_only: Vec<PathBuf>,
+    /// A log whose rotated copies, such as `NAME.1` and `NAME-DATE.gz`, are hidden.
+    pub rotated: Option<PathBuf>,
 }
 
 /// One plugin's folders, and the rules inside them.

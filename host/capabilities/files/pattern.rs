@@ -34,6 +34,15 @@ impl Pattern {
         let parts = names(path).map(|name| Part::Exact(fold(name).into_owned())).collect();
         Self { text: path.to_owned(), parts, is_anchored: true }
     }
+
+    /// Matches the names beside `path` that go on from its own with `separator`.
+    pub(super) fn continuing(path: &str, separator: char) -> Self {
+        let mut pattern = Self::literal(path);
+        if let Some(Part::Exact(name)) = pattern.parts.pop() {
+            pattern.parts.push(Part::Prefix(format!("{name}{separator}")));
+        }
+        pattern
+    }
 }
 
 impl TryFrom<String> for Pattern {

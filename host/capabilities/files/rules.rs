@@ -209,6 +209,11 @@ fn all_rules(folders: &[Folder], settings: &Settings, own: &OwnFiles) -> Vec<(Pa
     for (patterns, effect) in [(&settings.hide, Effect::Hide), (&settings.reveal, Effect::Reveal)] {
         rules.extend(patterns.iter().map(|pattern| (pattern.clone(), effect)));
     }
+    if let Some(log) = &own.rotated {
+        let path = os::guest_path(&os::real_path(log));
+        let copies = ['.', '-'].map(|separator| Pattern::continuing(&path, separator));
+        rules.extend(copies.map(|copies| (copies, Effect::Own(Limit::Hidden))));
+    }
     let mut add = |path: &str, effect| rules.push((Pattern::literal(path), effect));
     for path in SYSTEM {
         add(path, Effect::Own(Limit::Hidden));

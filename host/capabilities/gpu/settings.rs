@@ -16,9 +16,9 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Servers to ask over SSH, each as `ssh` takes it: "gpu1", "ml@gpu2" or "ssh://gpu3:2222".
-    pub(super) ssh: Vec<Destination>,
+    pub ssh: Vec<Destination>,
     /// The address of a Prometheus that scrapes dcgm-exporter.
-    pub(super) prometheus: Option<Address>,
+    pub prometheus: Option<Address>,
     /// How long the sources get to answer, side by side. "20s" by default.
     timeout: Option<Timeout>,
 }

@@ -1,0 +1,147 @@
+//! `toolcrib check`.
+
+use std::io::Write;
+
+use anyhow::{Result, bail};
+use bytesize::ByteSize;
+use tracing::subscriber::{NoSubscriber, set_default};
+
+use crate::catalog::{Catalog, Index, Interface, Library, Offer};
+use crate::config::{Flags, LeftOut, PluginConfig, Source, ToolMode};
+use crate::text::visible;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    flags: Flags,
+}
+
+/// A heading, and rows of two cells.
+type Section = (String, Vec<(String, String)>);
+
+pub async fn run(args: Args) -> Result<()> {
+    // The catalog would log the faults that are listed below.
+    let _quiet = set_default(NoSubscriber::new());
+    let catalog = Library::fixed(&args.flags)?.latest();
+    let (index, gpus) = tokio::join!(catalog.index(), ask_gpus(&catalog));
+    let mut faults = index.problems.clone();
+    let mut sections = vec![overview(&catalog, &mut faults)];
+    for (name, plugin) in &catalog.config.plugins {
+        let offers = catalog.offers_of(name).await;
+        let mut rows = reach(plugin);
+        rows.extend(offers.iter().map(|offer| (label(offer), mode(offer, index))));
+        sections.push((format!("{name} ({})", plugin.source), rows));
+        // A bundled plugin is expected to run with only some of its tools granted.
+        let third_party = offers.first().filter(|_| !matches!(plugin.source, Source::Bundled(_)));
+        for need in third_party.map(|offer| offer.plugin.unmet_needs()).unwrap_or_default() {
+            if !faults.iter().any(|fault| fault.contains(&need)) {
+                faults.push(format!("plugin {name} lacks a grant. {need}"));
+            }
+        }
+    }
+    let disabled = catalog.config.left_out.iter().filter(|(_, why)| **why == LeftOut::Disabled);
+    sections.extend(disabled.map(|(name, _)| (format!("{name} (disabled)"), Vec::new())));
+    if let Some((rows, silent)) = gpus {
+        sections.extend((!rows.is_empty()).then(|| ("GPU sources".to_owned(), rows)));
+        faults.extend(silent);
+    }
+
+    let verdict: String = match faults.as_slice() {
+        [] => "No faults.\n".to_owned(),
+        faults => faults.iter().map(|fault| format!("FAULT: {fault}\n")).collect(),
+    };
+    let printed = std::io::stdout().write_all(visible(&(table(&sections) + &verdict)).as_bytes());
+    match faults.len() {
+        0 => Ok(printed?),
+        1 => bail!("found 1 fault"),
+        count => bail!("found {count} faults"),
+    }
+}
+
+fn overview(catalog: &Catalog, faults: &mut Vec<String>) -> Section {
+    let config = &catalog.config;
+    let file = match &config.file.path {
+        Some(path) if path.exists() => path.display().to_string(),
+        Some(path) => format!("none at {}, so the defaults hold", path.display()),
+        None => "none, so the defaults hold".to_owned(),
+    };
+    let audit = config.audit.as_ref().map_or("none".to_owned(), |log| {
+        faults.extend(log.check_without_creating().err());
+        let arguments = if log.with_arguments { "with" } else { "without" };
+        format!("{}, {arguments} arguments", log.path.display())
+    });
+    ("Server".to_owned(), vec![("config".to_owned(), file), ("audit log".to_owned(), audit)])
+}
+
+/// What a plugin can touch. Variables and headers are named, and their values never shown.
+fn reach(plugin: &PluginConfig) -> Vec<(String, String)> {
+    let mut rows = Vec::new();
+    let mut add = |what: &str, values: Vec<String>| {
+        rows.extend(values.into_iter().map(|value| (what.to_owned(), value)));
+    };
+    let files = &plugin.files;
+    add("reads", files.read.iter().map(|path| path.display().to_string()).collect());
+    add("reads and writes", files.write.iter().map(|path| path.display().to_string()).collect());
+    add("can't see", files.hide.iter().map(ToString::to_string).collect());
+    add("has revealed", files.reveal.iter().map(ToString::to_string).collect());
+    add("sends requests to", plugin.http.origins.iter().map(ToString::to_string).collect());
+    for (origin, headers) in &plugin.http.headers {
+        add("with the header", headers.keys().map(|name| format!("{name}, to {origin}")).collect());
+    }
+    add("sees the variable", plugin.env.iter().map(|(name, _)| name.clone()).collect());
+    add("queries", plugin.gpu.then(|| "GPUs".to_owned()).into_iter().collect());
+    if rows.is_empty() {
+        rows.push(("can touch".to_owned(), "nothing".to_owned()));
+    }
+    let time = humantime::format_duration(plugin.timeout);
+    rows.push(("limits".to_owned(), format!("{time}, {}", ByteSize(plugin.memory_bytes))));
+    rows
+}
+
+fn label(offer: &Offer) -> String {
+    format!("{} {}", offer.interface.noun(), offer.key)
+}
+
+fn mode(offer: &Offer, index: &Index) -> String {
+    let served = index.get(offer.interface, &offer.key);
+    let is_served = served.is_some_and(|it| it.plugin.config.name == offer.plugin.config.name);
+    match (offer.mode(), &offer.withheld) {
+        (ToolMode::Off, _) => "off",
+        (_, Some(_)) if offer.interface == Interface::Tools => "not served: it lacks a grant",
+        _ if !is_served => "not served",
+        (ToolMode::Ask, _) => "ask",
+        (ToolMode::On, _) => "on",
+    }
+    .to_owned()
+}
+
+/// A row for each machine that answered, and a fault for each that didn't.
+async fn ask_gpus(catalog: &Catalog) -> Option<(Vec<(String, String)>, Vec<String>)> {
+    if !catalog.config.plugins.values().any(|plugin| plugin.gpu) {
+        return None;
+    }
+    let report = catalog.gpus.query(None).await.ok()?;
+    let machines = report.machines.into_iter().map(|machine| {
+        (machine.name, format!("{} GPU(s), through {}", machine.devices.len(), machine.source))
+    });
+    let (mut rows, mut faults) = (Vec::from_iter(machines), Vec::new());
+    for problem in report.problems {
+        // The GPU tools are on by default, and most machines have no GPU.
+        if problem.message.starts_with("No NVIDIA driver is") {
+            rows.push((problem.machine, problem.message));
+        } else {
+            faults.push(format!("GPU source {}: {}", problem.machine, problem.message));
+        }
+    }
+    Some((rows, faults))
+}
+
+fn table(sections: &[Section]) -> String {
+    let cells = sections.iter().flat_map(|(_, rows)| rows).map(|(left, _)| left.chars().count());
+    let width = cells.max().unwrap_or_default().min(40);
+    let section = |(heading, rows): &Section| {
+        let rows = rows.iter().map(|(left, right)| format!("  {left:width$}  {right}\n"));
+        format!("{heading}\n{}\n", rows.collect::<String>())
+    };
+    sections.iter().map(section).collect()
+}

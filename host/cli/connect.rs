@@ -1,0 +1,206 @@
+//! `toolcrib connect`. The settings go to stdout, and what to do with them to stderr.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Map, Value, json};
+
+use crate::config::{Config, Flags, Source};
+
+/// Where toolcrib keeps its files. A client that is started from a desktop never saw these.
+const FOLDER_VARIABLES: [&str; 3] = ["XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"];
+const NETWORK_VARIABLES: [&str; 11] = [
+    "HTTPS_PROXY",
+    "https_proxy",
+    "HTTP_PROXY",
+    "http_proxy",
+    "ALL_PROXY",
+    "all_proxy",
+    "NO_PROXY",
+    "no_proxy",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "DOCKER_CONFIG",
+];
+const TOKEN_VARIABLE: &str = "TOOLCRIB_TOKEN";
+
+#[derive(clap::Args)]
+pub struct Args {
+    client: Client,
+
+    /// Connect to a server that already runs with this --http address, or at this URL
+    #[arg(long, value_name = "ADDR", conflicts_with = "Flags")]
+    http: Option<String>,
+
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Client {
+    ClaudeCode,
+    ClaudeDesktop,
+    Cursor,
+    #[value(name = "vscode", alias = "vs-code")]
+    VsCode,
+    Codex,
+    #[value(alias = "gemini-cli")]
+    Gemini,
+}
+
+pub fn run(Args { client, http, flags }: Args) -> Result<()> {
+    let (server, variables) = match http {
+        Some(address) => (over_http(client, &address)?, [TOKEN_VARIABLE.to_owned()].into()),
+        None => over_stdio(client, &flags)?,
+    };
+    eprintln!("{}\n", client.destination(&server));
+    let settings = match client {
+        Client::Codex => toml::to_string(&json!({ "mcp_servers": { "toolcrib": server } }))?,
+        Client::VsCode => format!("{:#}\n", json!({ "servers": { "toolcrib": server } })),
+        _ => format!("{:#}\n", json!({ "mcpServers": { "toolcrib": server } })),
+    };
+    std::io::stdout().write_all(settings.as_bytes())?;
+    match Vec::from_iter(variables).join(", ").as_str() {
+        "" => {}
+        names if client == Client::ClaudeDesktop => {
+            eprintln!("\nClaude Desktop can't forward variables. Fill in or delete: {names}");
+        }
+        names => eprintln!("\nSet these where the client starts: {names}"),
+    }
+    Ok(())
+}
+
+/// The server's entry, and the variables that it forwards.
+fn over_stdio(client: Client, flags: &Flags) -> Result<(Value, BTreeSet<String>)> {
+    let config = Config::load(flags)?;
+    // Naming a config that isn't there would stop the server from starting.
+    let file = config.file.path.iter().filter(|path| path.exists());
+    let mut args = vec!["serve".to_owned()];
+    for (flag, paths) in [
+        ("--config", file.collect::<Vec<_>>()),
+        ("--read", flags.read.iter().collect()),
+        ("--write", flags.write.iter().collect()),
+        ("--plugin", flags.plugin.iter().collect()),
+    ] {
+        for path in paths {
+            if !path.exists() {
+                tracing::warn!("{} doesn't exist", path.display());
+            }
+            args.extend([flag.to_owned(), client.path(path)?]);
+        }
+    }
+    let mut server = client.entry("stdio");
+    server.insert("command".into(), client.path(&std::env::current_exe()?)?.into());
+    server.insert("args".into(), args.into());
+
+    let (mut env, variables) = (Map::new(), needed_variables(&config));
+    for name in FOLDER_VARIABLES {
+        if let Some(folder) = std::env::var_os(name).filter(|it| Path::new(it).is_absolute()) {
+            env.insert(name.into(), client.path(folder.as_ref())?.into());
+        }
+    }
+    if client != Client::Codex {
+        env.extend(variables.iter().map(|name| (name.clone(), client.variable(name).into())));
+    } else if !variables.is_empty() {
+        server.insert("env_vars".into(), json!(variables));
+    }
+    if !env.is_empty() {
+        server.insert("env".into(), env.into());
+    }
+    Ok((server.into(), variables))
+}
+
+/// Those that the config names, and those that are set here and that its use of the network needs.
+fn needed_variables(config: &Config) -> BTreeSet<String> {
+    let gpu = &config.file.settings.gpu;
+    let uses_http = gpu.prometheus.is_some()
+        || config.file.settings.plugins.values().any(|table| !table.http.is_empty())
+        || config.plugins.values().any(|plugin| matches!(plugin.source, Source::Remote(..)));
+    let ambient = NETWORK_VARIABLES.into_iter().filter(|_| uses_http);
+    let ambient = ambient.chain((!gpu.ssh.is_empty()).then_some("SSH_AUTH_SOCK"));
+    let set = ambient.filter(|name| std::env::var_os(name).is_some()).map(str::to_owned);
+    set.chain(config.file.variables()).collect()
+}
+
+fn over_http(client: Client, address: &str) -> Result<Value> {
+    let text = match address.parse::<u16>() {
+        Ok(port) => format!("http://127.0.0.1:{port}"),
+        Err(_) if address.contains("://") => address.to_owned(),
+        Err(_) => format!("http://{address}"),
+    };
+    let url = url::Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url = url.context("--http takes a port, HOST:PORT or a URL")?;
+    ensure!(
+        !matches!(url.host_str(), Some("0.0.0.0" | "[::]")),
+        "give --http the name or address by which the client reaches the server"
+    );
+    if url.path() == "/" {
+        url.set_path("/mcp");
+    }
+    let mut server = client.entry("http");
+    let url_key = if client == Client::Gemini { "httpUrl" } else { "url" };
+    server.insert(url_key.into(), url.as_str().into());
+    let bearer = format!("Bearer {}", client.variable(TOKEN_VARIABLE));
+    match client {
+        Client::ClaudeDesktop => bail!("Claude Desktop's config takes no URL. Leave out --http"),
+        Client::Codex => server.insert("bearer_token_env_var".into(), TOKEN_VARIABLE.into()),
+        _ => server.insert("headers".into(), json!({ "Authorization": bearer })),
+    };
+    Ok(server.into())
+}
+
+impl Client {
+    fn entry(self, transport: &str) -> Map<String, Value> {
+        let is_typed = match self {
+            Self::ClaudeCode | Self::VsCode => true,
+            Self::Cursor => transport == "stdio",
+            Self::ClaudeDesktop | Self::Codex | Self::Gemini => false,
+        };
+        is_typed.then(|| ("type".to_owned(), transport.into())).into_iter().collect()
+    }
+
+    /// What stands for a variable's value in its settings.
+    fn variable(self, name: &str) -> String {
+        match self {
+            Self::ClaudeCode | Self::Gemini => format!("${{{name}}}"),
+            Self::Cursor | Self::VsCode => format!("${{env:{name}}}"),
+            Self::ClaudeDesktop | Self::Codex => format!("<the value of {name}>"),
+        }
+    }
+
+    /// Fails where the client would change it, which could grant another folder.
+    fn path(self, path: &Path) -> Result<String> {
+        let text = path.to_str().with_context(|| format!("{} isn't UTF-8", path.display()))?;
+        let is_expanded = match self {
+            Self::ClaudeCode | Self::Cursor | Self::VsCode => text.contains("${"),
+            Self::Gemini => text.contains('$'),
+            Self::ClaudeDesktop | Self::Codex => false,
+        };
+        ensure!(
+            !is_expanded,
+            "this client would take the `$` in {text} for a variable. Put it in the config instead"
+        );
+        Ok(text.to_owned())
+    }
+
+    fn destination(self, server: &Value) -> String {
+        let file = match self {
+            Self::ClaudeCode if cfg!(unix) => {
+                let entry = server.to_string().replace('\'', r"'\''");
+                return format!(
+                    "Run:\n\n  claude mcp add-json --scope user toolcrib '{entry}'\n\n\
+                     Or, for one project, merge this into its .mcp.json:"
+                );
+            }
+            Self::ClaudeCode => "the project's .mcp.json",
+            Self::ClaudeDesktop => "claude_desktop_config.json (Settings, Developer, Edit Config)",
+            Self::Cursor => "~/.cursor/mcp.json, or a project's .cursor/mcp.json",
+            Self::VsCode => "your mcp.json (\"MCP: Open User Configuration\"), or .vscode/mcp.json",
+            Self::Codex => "~/.codex/config.toml",
+            Self::Gemini => "~/.gemini/settings.json, or a project's .gemini/settings.json",
+        };
+        format!("Merge this into {file}, and restart the client:")
+    }
+}

@@ -1,0 +1,106 @@
+//! `connect`, and shell completions.
+
+use std::process::Command;
+
+use super::CONFIG;
+use crate::assert_contains;
+use crate::harness::*;
+
+const CLIENTS: [&str; 6] = ["claude-code", "claude-desktop", "cursor", "vscode", "codex", "gemini"];
+
+/// The server's entry, from where that client looks for it.
+fn entry(home: &Home, client: &str, flags: &[&str]) -> Value {
+    let printed = home.run(&[&["connect", client], flags].concat()).ok();
+    let (settings, key): (Value, _) = match client {
+        "codex" => (toml::from_str(&printed).unwrap(), "mcp_servers"),
+        "vscode" => (serde_json::from_str(&printed).unwrap(), "servers"),
+        _ => (serde_json::from_str(&printed).unwrap(), "mcpServers"),
+    };
+    settings[key]["toolcrib"].clone()
+}
+
+#[test]
+fn the_settings_start_the_server_from_anywhere_with_no_environment() {
+    let home = Home::with("hello", "# mine");
+    home.write("my \"docs\"/note", "hi");
+    for client in CLIENTS {
+        let entry = entry(&home, client, &["--read", "my \"docs\""]);
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        let mut command = Command::new(text(&entry["command"]));
+        command
+            .args(entry["args"].as_array().unwrap().iter().map(text))
+            .current_dir("/")
+            .env_clear();
+        command.envs(entry["env"].as_object().unwrap().iter().map(|(name, it)| (name, text(it))));
+        assert_eq!(entry["args"][2], json!(home.path(CONFIG)));
+        let mut server = Client::spawn(command).open(Era::Old, json!({}));
+        assert_contains!(server.call("fs__cat", json!({ "path": "note" })).ok(), "hi");
+        server.call("hello__greet", json!({ "name": "Ada" })).ok();
+    }
+}
+
+#[test]
+fn variables_are_forwarded_by_name_in_each_clients_way() {
+    let mut home = Home::with("hello", "# ${NOT_ME}\n[plugins.hello]\nenv.A = '${KEY} $${NOR_ME}'");
+    home.env.push(("KEY".into(), "s3cret".into()));
+    let forwarded = CLIENTS.map(|client| {
+        let ran = home.run(&["connect", client]);
+        let all = ran.stdout + &ran.stderr;
+        assert!(!all.contains("s3cret") && !all.contains("_ME"), "{all}");
+        let entry = entry(&home, client, &[]);
+        entry.get("env_vars").unwrap_or(&entry["env"]["KEY"]).clone()
+    });
+    let expected =
+        json!(["${KEY}", "<the value of KEY>", "${env:KEY}", "${env:KEY}", ["KEY"], "${KEY}"]);
+    assert_eq!(json!(forwarded), expected);
+}
+
+#[test]
+fn a_config_that_is_not_there_is_not_named() {
+    assert_eq!(entry(&Home::new(), "cursor", &[])["args"], json!(["serve"]));
+}
+
+#[test]
+fn a_path_that_the_client_would_expand_is_refused() {
+    assert_contains!(Home::new().run(&["connect", "gemini", "--read", "$HOME"]).err(), "variable");
+}
+
+#[test]
+fn claude_codes_command_survives_the_shell() {
+    let home = Home::new();
+    let flags = ["--read", "it's $mine"];
+    let printed = home.run(&[&["connect", "claude-code"][..], &flags].concat()).stderr;
+    let line = printed.lines().find(|line| line.contains("claude mcp add-json")).unwrap();
+    let script = format!("claude() {{ printf %s \"$6\"; }}; {line}");
+    let passed = Ran::of(home.program("sh").args(["-c", &script])).ok();
+    assert_eq!(
+        serde_json::from_str::<Value>(&passed).unwrap(),
+        entry(&home, "claude-code", &flags)
+    );
+}
+
+#[test]
+fn a_running_server_is_reached_by_its_url_and_token() {
+    let (home, url) = (Home::new(), "http://127.0.0.1:8765/mcp");
+    let bearer = |variable| json!({ "Authorization": format!("Bearer ${{{variable}}}") });
+    for (client, expected) in [
+        ("claude-code", json!({ "type": "http", "url": url, "headers": bearer("TOOLCRIB_TOKEN") })),
+        ("cursor", json!({ "url": url, "headers": bearer("env:TOOLCRIB_TOKEN") })),
+        ("vscode", json!({ "type": "http", "url": url, "headers": bearer("env:TOOLCRIB_TOKEN") })),
+        ("codex", json!({ "url": url, "bearer_token_env_var": "TOOLCRIB_TOKEN" })),
+        ("gemini", json!({ "httpUrl": url, "headers": bearer("TOOLCRIB_TOKEN") })),
+    ] {
+        assert_eq!(entry(&home, client, &["--http", "8765"]), expected);
+    }
+    assert_contains!(home.run(&["connect", "claude-desktop", "--http", "8765"]).err(), "no URL");
+}
+
+#[test]
+fn bash_completes_commands_and_clients() {
+    let home = Home::new();
+    home.write("completions", home.run(&["completions", "bash"]).ok());
+    let script = r#". ./completions
+        COMP_WORDS=(toolcrib conn) COMP_CWORD=1; _toolcrib toolcrib conn toolcrib; echo "${COMPREPLY[@]}"
+        COMP_WORDS=(toolcrib connect cu) COMP_CWORD=2; _toolcrib toolcrib cu connect; echo "${COMPREPLY[@]}""#;
+    assert_eq!(Ran::of(home.program("bash").args(["-c", script])).ok(), "connect\ncursor\n");
+}
