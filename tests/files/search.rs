@@ -117,6 +117,8 @@ fn grep_decodes_and_counts_what_it_could_not_search() {
     );
     let garbled = project.fs("grep", json!({ "pattern": "name" })).ok();
     assert_contains!(garbled, "sjis:1:[a line with undecodable text]");
+    project.put("valid", "a real \u{fffd}");
+    assert_contains!(project.fs("grep", json!({ "pattern": "real" })).ok(), "a real \u{fffd}");
     let named = json!({ "pattern": "本", "path": "sjis", "encoding": "shift_jis" });
     assert_eq!(project.fs("grep", named).ok(), "sjis:1:name: 日本語");
 }

@@ -3,22 +3,23 @@
 pub const SECRETS: &str = "
     .env .env.* .env-* .env_* .env~ *.env .envrc .dev.vars .flaskenv
     .ssh .gnupg .aws .azure .kube .oci .password-store .pki
-    id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_* *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks
     *.keystore *.keytab *.kdbx
     .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd .git-credentials .s3cfg .boto
     .token *.token token.json .vault-token .credentials.json credentials.json credentials.toml
-    credentials.tfrc.json client_secret* secrets.json secrets.toml secrets.yaml secrets.yml
+    credentials.tfrc.json client_secret*.json secrets.json secrets.toml secrets.yaml secrets.yml
     *.tfstate *.tfstate.backup kaggle.json
     .bash_history .zsh_history .python_history .psql_history .mysql_history
-    .docker/config.json .cargo/credentials .gem/credentials .m2/settings.xml huggingface/token
-    huggingface/stored_tokens .config/gh .config/gcloud .config/rclone .config/git/credentials
+    .docker/config.json .cargo/credentials .gem/credentials .m2/settings.xml
+    ~/.cache/huggingface/token ~/.cache/huggingface/stored_tokens .config/gh
+    .config/gcloud .config/rclone .config/git/credentials
     .claude.json* .codex/auth.json .gemini/oauth_creds.json
-    .local/share/keyrings Library/Keychains .mozilla .config/google-chrome .config/chromium
+    .local/share/keyrings ~/Library/Keychains .mozilla .config/google-chrome .config/chromium
     /etc/shadow* /etc/gshadow* /run/secrets
 ";
 
 pub const NOT_SECRETS: &str = "
-    .env.example .env.sample .env.template .env.dist example.env sample.env *.pub
+    .env.example .env.sample .env.template .env.dist .env.*.example example.env sample.env *.pub
 ";
 
 /// What other programs run, or take grants from.
@@ -26,10 +27,11 @@ pub const READ_ONLY: &str = "
     .git .gitconfig .config/git .hg .husky
     .profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshrc .zshenv .zprofile
     .zlogin .zlogout .cshrc .tcshrc .kshrc .login .xprofile .xinitrc .config/fish
-    Microsoft.PowerShell_profile.ps1 .config/autostart .config/systemd Library/LaunchAgents
+    Microsoft.PowerShell_profile.ps1 .config/autostart .config/systemd ~/Library/LaunchAgents
     .mcp.json .claude .cursor .vscode .codex .gemini .windsurf .codeium .zed .continue .roo .kiro
-    claude_desktop_config.json .config/Claude .config/zed Code/User .lmstudio/mcp.json
-    opencode.json opencode.jsonc
+    claude_desktop_config.json .config/Claude .config/zed .config/Code .lmstudio/mcp.json
+    opencode.json opencode.jsonc ~/Library/Application*Support/Claude
+    ~/Library/Application*Support/Code
 ";
 
 /// Hidden whatever is granted or revealed: they hold this process's memory and environment.

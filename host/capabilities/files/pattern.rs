@@ -23,8 +23,8 @@ pub(super) enum Part {
     /// `**`, which is never last.
     AnyNames,
     Exact(String),
-    Prefix(String),
-    Suffix(String),
+    /// `start*end`, which saves compiling a glob.
+    Ends(String, String),
     Glob(Box<(Glob, OnceLock<GlobMatcher>)>),
 }
 
@@ -66,7 +66,7 @@ impl TryFrom<String> for Pattern {
             parts.map_err(|error| format!("{text:?} is no pattern: {}", error.kind()))?;
         parts.dedup_by(|a, b| matches!((a, b), (Part::AnyNames, Part::AnyNames)));
         if let Some(Part::AnyNames) = parts.last() {
-            parts.push(Part::Prefix(String::new()));
+            parts.push(Part::Ends(String::new(), String::new()));
         }
         let starts_anywhere = matches!(parts[0], Part::AnyNames);
         parts.drain(..usize::from(starts_anywhere));
@@ -81,39 +81,40 @@ impl PartialEq for Pattern {
     }
 }
 
-impl std::fmt::Display for Pattern {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.text.fmt(formatter)
-    }
-}
-
 impl Part {
     fn new(glob: &str) -> Result<Self, globset::Error> {
         let glob = fold(glob);
-        let is_plain = |text: &&str| !text.contains(['*', '?', '[', '{', '\\']);
+        let is_plain = |text: &str| !text.contains(['*', '?', '[', '{', '\\']);
         Ok(if glob == "**" {
             Self::AnyNames
-        } else if is_plain(&&*glob) {
+        } else if is_plain(&glob) {
             Self::Exact(glob.into_owned())
-        } else if let Some(prefix) = glob.strip_suffix('*').filter(is_plain) {
-            Self::Prefix(prefix.to_owned())
-        } else if let Some(suffix) = glob.strip_prefix('*').filter(is_plain) {
-            Self::Suffix(suffix.to_owned())
+        } else if let Some((start, end)) = glob.split_once('*')
+            && is_plain(start)
+            && is_plain(end)
+        {
+            Self::Ends(start.to_owned(), end.to_owned())
         } else {
             Self::Glob(Box::new((Glob::new(&glob)?, OnceLock::new())))
         })
     }
 
+    /// The first and last byte of every name that matches, where the part fixes them.
+    pub(super) fn outer_bytes(&self) -> [Option<u8>; 2] {
+        match self {
+            Self::Exact(name) => [name.bytes().next(), name.bytes().last()],
+            Self::Ends(start, end) => [start.bytes().next(), end.bytes().last()],
+            Self::AnyNames | Self::Glob(_) => [None; 2],
+        }
+    }
+
     pub(super) fn matches(&self, folded: &str) -> bool {
-        // Most names differ in the first byte compared, which saves a call.
-        let (first, last) = (|text: &str| text.bytes().next(), |text: &str| text.bytes().last());
         match self {
             Self::AnyNames => true,
-            Self::Exact(name) => first(name) == first(folded) && name == folded,
-            Self::Prefix(prefix) => {
-                prefix.is_empty() || first(prefix) == first(folded) && folded.starts_with(prefix)
+            Self::Exact(name) => name == folded,
+            Self::Ends(start, end) => {
+                folded.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
             }
-            Self::Suffix(suffix) => last(suffix) == last(folded) && folded.ends_with(suffix),
             Self::Glob(glob) => glob.1.get_or_init(|| glob.0.compile_matcher()).is_match(folded),
         }
     }

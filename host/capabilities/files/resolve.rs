@@ -90,7 +90,13 @@ impl Guard<'_> {
 
     fn walk(&mut self, from: &Place, path: &str, follow: bool, to: Use) -> Result<Target> {
         let (mut pending, mut moved) = (Vec::new(), None);
-        self.queue(&os::guest_path(path.as_ref()), &mut pending, &mut moved);
+        let path = os::guest_path(path.as_ref());
+        // A granted folder can't have been moved, so the way down to it needn't be walked again.
+        let beneath = path
+            .strip_prefix(&from.path)
+            .filter(|rest| rest.starts_with('/') && from.standing.is_pinned && from.dir.is_some());
+        let path = beneath.map_or(&*path, |rest| rest.trim_start_matches('/'));
+        self.queue(path, &mut pending, &mut moved);
         let mut links = 0;
         for _ in 0..MAX_STEPS {
             let here = moved.as_ref().unwrap_or(from);

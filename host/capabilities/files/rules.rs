@@ -61,8 +61,8 @@ impl Standing {
 
 pub struct Rules {
     rules: Vec<(Pattern, Effect)>,
-    /// The rules that may begin at any name.
-    floating: Vec<usize>,
+    /// The rules that may begin at any name, with the outer bytes that rule most names out.
+    floating: Vec<([Option<u8>; 2], usize)>,
     /// For each granted folder, the progress that holds on entering it.
     on_entry: Vec<Vec<Progress>>,
     /// The standing of `/`.
@@ -72,8 +72,10 @@ pub struct Rules {
 impl Rules {
     pub fn new(folders: &[Folder], settings: &Settings, own: &OwnFiles) -> Self {
         let rules = all_rules(folders, settings, own);
-        let (anchored, floating): (Vec<_>, _) =
+        let (anchored, floating): (Vec<_>, Vec<_>) =
             (0..rules.len()).partition(|&rule| rules[rule].0.is_anchored);
+        let floating = floating.iter().map(|&rule| (rules[rule].0.parts[0].outer_bytes(), rule));
+        let floating = floating.collect();
         let begun = anchored.iter().filter(|&&rule| !rules[rule].0.parts.is_empty());
         let top = Standing {
             folder: folders.iter().position(|folder| folder.real == "/"),
@@ -151,7 +153,10 @@ impl Rules {
         mut complete: impl FnMut(&(Pattern, Effect)),
     ) -> Vec<Progress> {
         let mut next = Vec::new();
-        let fresh = self.floating.iter().map(|&rule| (rule, 0));
+        let (first, last) = (folded.bytes().next(), folded.bytes().last());
+        let fresh = self.floating.iter().filter_map(|&([start, end], rule)| {
+            (start.or(first) == first && end.or(last) == last).then_some((rule, 0))
+        });
         progress.iter().copied().chain(fresh).for_each(|(rule, mut done)| {
             let parts = &self.rules[rule].0.parts;
             if let Part::AnyNames = parts[done] {

@@ -11,10 +11,16 @@ const CLIP_BYTES: usize = 300;
 
 /// An estimate of tokens, in quarters: prose is cheap, and digits, symbols and base64 are not.
 pub fn cost(text: &str) -> usize {
-    let is_dear = |byte: &u8| u8::from(!byte.is_ascii_lowercase() && *byte != b' ');
-    // Sums that fit a byte are vectorized.
-    let dear = text.as_bytes().chunks(128).map(|chunk| chunk.iter().map(is_dear).sum::<u8>());
-    text.len() + 2 * dear.map(usize::from).sum::<usize>()
+    // Eight bytes at a time: byte by byte, this takes a fifth of a `cat`.
+    let each = |byte| u64::from_ne_bytes([byte; 8]);
+    let nonzero = |word: u64| (((word & each(0x7f)) + each(0x7f)) | word) & each(0x80);
+    let (words, rest) = text.as_bytes().as_chunks();
+    let dear = words.iter().map(|&word| {
+        let word = u64::from_ne_bytes(word);
+        let (not_lowercase, not_space) = ((word & each(0xe0)) ^ each(0x60), word ^ each(b' '));
+        (nonzero(not_lowercase) & nonzero(not_space)).count_ones() as usize
+    });
+    text.len() + 2 * (dear.sum::<usize>() + rest.len())
 }
 
 /// Lines of a reply, up to the limits.

@@ -1,5 +1,6 @@
 //! A file as a stream of UTF-8, which remembers why it fell short.
 
+use std::cell::Cell;
 use std::io::{self, Cursor, Read};
 
 use encoding_rs::{Decoder, Encoding};
@@ -16,19 +17,23 @@ pub enum Flaw {
     LongLine,
 }
 
-pub struct Decoded {
+pub struct Decoded<'a> {
     file: Descriptor,
     offset: u64,
     has_ended: bool,
     decoder: Decoder,
     block: Cursor<Vec<u8>>,
-    pub flaw: Option<Flaw>,
+    flaw: &'a Cell<Option<Flaw>>,
 }
 
-impl Decoded {
-    pub fn new(file: Descriptor, encoding: &'static Encoding) -> Self {
+impl<'a> Decoded<'a> {
+    pub fn new(
+        file: Descriptor,
+        encoding: &'static Encoding,
+        flaw: &'a Cell<Option<Flaw>>,
+    ) -> Self {
         let (decoder, block) = (encoding.new_decoder(), Cursor::default());
-        Self { file, offset: 0, has_ended: false, decoder, block, flaw: None }
+        Self { file, offset: 0, has_ended: false, decoder, block, flaw }
     }
 
     fn next_block(&mut self) -> Result<Vec<u8>, Flaw> {
@@ -42,18 +47,21 @@ impl Decoded {
             return Err(Flaw::Binary);
         }
         if had_errors {
-            self.flaw = Some(Flaw::Undecodable);
+            self.flaw.set(Some(Flaw::Undecodable));
         }
         Ok(text.into_bytes())
     }
 }
 
-impl Read for Decoded {
+impl Read for Decoded<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.block.position() == self.block.get_ref().len() as u64 && !self.has_ended {
             match self.next_block() {
                 Ok(block) => self.block = Cursor::new(block),
-                Err(flaw) => (self.flaw, self.has_ended) = (Some(flaw), true),
+                Err(flaw) => {
+                    self.flaw.set(Some(flaw));
+                    self.has_ended = true;
+                }
             }
         }
         self.block.read(buffer)

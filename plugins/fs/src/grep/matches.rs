@@ -1,17 +1,21 @@
 //! One page of matches and their context, written as grep writes them.
 
+use std::cell::Cell;
 use std::io;
 
 use grep_matcher::Matcher;
 use grep_regex::RegexMatcher;
 use grep_searcher::{Searcher, Sink, SinkContext, SinkContextKind, SinkMatch};
 
+use super::decoded::Flaw;
 use crate::page::{self, Page};
 
 const MAX_MATCHES: usize = 200;
 
 pub struct Matches<'a> {
     pub matcher: &'a RegexMatcher,
+    /// Of the file being searched, so far.
+    pub flaw: &'a Cell<Option<Flaw>>,
     pub page: Page,
     pub path: String,
     /// Matches skipped or shown.
@@ -28,9 +32,15 @@ pub struct Matches<'a> {
 }
 
 impl<'a> Matches<'a> {
-    pub fn new(matcher: &'a RegexMatcher, offset: usize, has_context: bool) -> Self {
+    pub fn new(
+        matcher: &'a RegexMatcher,
+        flaw: &'a Cell<Option<Flaw>>,
+        offset: usize,
+        has_context: bool,
+    ) -> Self {
         Self {
             matcher,
+            flaw,
             page: Page::default(),
             path: String::new(),
             seen: 0,
@@ -54,7 +64,9 @@ impl<'a> Matches<'a> {
         let gap = if self.has_context && is_gap && !is_first { "--\n" } else { "" };
         let line = String::from_utf8_lossy(bytes);
         let line = match page::clip(line.trim_end_matches(['\r', '\n']), focus) {
-            line if line.contains('\u{fffd}') => "[a line with undecodable text]".into(),
+            line if self.flaw.get().is_some() && line.contains('\u{fffd}') => {
+                "[a line with undecodable text]".into()
+            }
             line => line,
         };
         format!("{gap}{}{mark}{number}{mark}{line}", page::one_line(&self.path))

@@ -3,6 +3,7 @@
 mod decoded;
 mod matches;
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use grep_matcher::LineTerminator;
@@ -54,6 +55,7 @@ pub fn grep(
             let error = page::clip(&error, error.len());
             format!("Bad `pattern`: {error}\nIt must match within a line. For plain text, pass literal=true.")
         })?;
+    let flaw = Cell::new(None);
     let mut search = Search {
         searcher: SearcherBuilder::new()
             .line_terminator(LineTerminator::crlf())
@@ -63,7 +65,7 @@ pub fn grep(
             .heap_limit(Some(MAX_LINE_BYTES))
             .build(),
         encoding: text::encoding_named(encoding.as_deref())?,
-        matches: Matches::new(&matcher, offset, context > 0),
+        matches: Matches::new(&matcher, &flaw, offset, context > 0),
         skipped: Default::default(),
     };
     let disk = Disk::for_path(path)?;
@@ -108,11 +110,12 @@ impl Search<'_> {
     fn file(&mut self, file: Io<Descriptor>, path: String) -> ControlFlow<()> {
         self.matches.begin_file(path);
         let flaw = file.map_or(Some(Flaw::Unreadable), |file| {
-            let mut text = Decoded::new(file, self.encoding);
-            let matcher = self.matches.matcher;
-            let outcome = self.searcher.search_reader(matcher, &mut text, &mut self.matches);
+            let Matches { matcher, flaw, .. } = self.matches;
+            let text = Decoded::new(file, self.encoding, flaw);
+            let outcome = self.searcher.search_reader(matcher, text, &mut self.matches);
+            let flaw = flaw.take();
             // The reader never fails, which leaves only the searcher's own limit.
-            outcome.map_or(Some(Flaw::LongLine), |()| text.flaw)
+            outcome.map_or(Some(Flaw::LongLine), |()| flaw)
         });
         if let Some(flaw) = flaw {
             self.skipped[flaw as usize].add(&self.matches.path);
