@@ -3,6 +3,7 @@
 //! Servers take turns within one run, so that they meet the same noise, and every reply is checked.
 
 mod calls;
+mod files;
 mod lab;
 mod measure;
 mod session;
@@ -13,7 +14,7 @@ use crate::lab::Lab;
 
 type Suite = fn(&Lab) -> Result<()>;
 
-const SUITES: &[(&str, Suite)] = &[("calls", calls::run)];
+const SUITES: &[(&str, Suite)] = &[("calls", calls::run), ("files", files::run)];
 
 fn main() -> Result<()> {
     let chosen: Vec<_> = std::env::args().skip(1).collect();
