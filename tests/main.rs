@@ -8,6 +8,8 @@ mod calc;
 mod files;
 #[cfg(target_os = "linux")]
 mod gpu;
+mod inspect;
 mod network;
 mod operators;
+mod plain;
 mod sandbox;

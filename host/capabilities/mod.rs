@@ -2,6 +2,7 @@
 //! for one call.
 
 pub mod bindings;
+mod config_store;
 mod denials;
 mod env;
 pub mod files;
@@ -131,6 +132,7 @@ impl WasiView for State {
 pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     wasmtime_wasi::p2::add_to_linker_async(linker)?;
     linker.allow_shadowing(true);
+    config_store::link(linker)?;
     env::link(linker)?;
     files::link(linker)?;
     gpu::link(linker)?;

@@ -22,7 +22,7 @@ pub struct Listing {
 }
 
 /// What a plugin asks to be granted.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Needs {
     pub read: bool,
@@ -82,7 +82,7 @@ impl Listing {
             needs: Option<Needs>,
         }
         let ToolList { tools, needs } = parse_list(&lists.tools.unwrap_or_default(), "tools")?;
-        let mut listing = Self { needs, ..Self::default() };
+        let mut listing = Self { needs, problems: lists.skipped, ..Self::default() };
         listing.add(Interface::Tools, tools);
         if let Some(json) = lists.resources {
             listing.add(Interface::Resources, parse_list(&json, "resources")?);

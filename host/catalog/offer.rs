@@ -37,6 +37,21 @@ pub struct Offer {
 impl Plugin {
     /// Every item that has a usable name, and what the operator should hear about.
     pub fn offers(self: Arc<Self>) -> (Vec<Offer>, Vec<String>) {
+        let (offers, mut problems) = self.named_offers();
+        problems.extend(self.stray_tool_settings());
+        // The bundled plugins are expected to run with only some of their tools granted.
+        if self.config.source.path().is_some() {
+            let items = self.build.listing.items.iter();
+            let mut missing: Vec<_> =
+                items.filter_map(|(_, item)| self.missing_grant(item)).collect();
+            missing.dedup();
+            problems.extend(missing.iter().map(|why| format!("not all of it is served. {why}")));
+        }
+        (offers, problems)
+    }
+
+    /// The same, without the problems that its settings cause.
+    pub fn named_offers(self: &Arc<Self>) -> (Vec<Offer>, Vec<String>) {
         let (mut offers, mut problems) = (Vec::new(), self.build.listing.problems.clone());
         for (position, &(interface, ref item)) in self.build.listing.items.iter().enumerate() {
             let key =
@@ -51,15 +66,6 @@ impl Plugin {
             }
             let withheld = self.reason_to_withhold(interface, item);
             offers.push(Offer { plugin: self.clone(), interface, key, withheld, position });
-        }
-        problems.extend(self.stray_tool_settings());
-        // The bundled plugins are expected to run with only some of their tools granted.
-        if self.config.source.path().is_some() {
-            let items = self.build.listing.items.iter();
-            let mut missing: Vec<_> =
-                items.filter_map(|(_, item)| self.missing_grant(item)).collect();
-            missing.dedup();
-            problems.extend(missing.iter().map(|why| format!("not all of it is served. {why}")));
         }
         (offers, problems)
     }

@@ -50,7 +50,7 @@ fn as_function(tool: &Value) -> Value {
     })
 }
 
-fn summary(tool: &Value) -> String {
+pub(super) fn summary(tool: &Value) -> String {
     let arguments = Schema::properties(&tool["inputSchema"]).map(|(name, _, required)| {
         if required { format!(" {name}=…") } else { format!(" [{name}=…]") }
     });

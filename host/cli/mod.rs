@@ -5,6 +5,7 @@ mod call;
 mod check;
 mod connect;
 mod generate;
+mod inspect;
 mod list;
 mod remove;
 mod serve;
@@ -60,6 +61,8 @@ enum Command {
     Schema,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    /// Show a component's tools, and the config that would grant what it needs
+    Inspect(inspect::Args),
     #[command(hide = true)]
     NvmlHelper,
 }
@@ -77,6 +80,7 @@ pub fn run() -> ExitCode {
         Command::Connect(args) => connect::run(args),
         Command::Schema => generate::schema(),
         Command::Completions { shell } => generate::completions(shell),
+        Command::Inspect(args) => block_on(inspect::run(args)),
         Command::NvmlHelper => capabilities::gpu::run_nvml_helper(),
     };
     logging::flush();

@@ -115,6 +115,12 @@ impl PluginConfig {
         })
     }
 
+    /// A file with the default settings, as `--plugin` loads it.
+    pub fn ungranted(name: &str, file: &Path) -> Result<Self> {
+        let source = Source::File(file.to_owned());
+        Self::resolve(name, source, PluginTable::default(), Path::new(""), &Flags::default())
+    }
+
     pub fn mode(&self, tool: &str) -> ToolMode {
         self.tools.get(tool).or(self.tools.get("*")).copied().unwrap_or(ToolMode::On)
     }

@@ -1,17 +1,18 @@
-//! A compiled plugin, and the entry points of the contract.
+//! A compiled plugin, whether it follows the contract or is a plain component.
 
 use std::sync::atomic::AtomicBool;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use wasmtime::Store;
-use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Linker};
+use wasmtime::component::{Component, InstancePre, Linker};
 
+use super::contract::Contract;
+use super::plain::Plain;
+use super::unfit;
 use crate::capabilities::State;
 pub use crate::capabilities::bindings::toolcrib::plugin::types::{
     Content, Questions, Reply, Request, Stop,
 };
-
-const CONTRACT_VERSION: &str = "0.1.0";
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
@@ -24,14 +25,15 @@ pub enum Interface {
 }
 
 impl Interface {
-    const ALL: [Self; 4] = [Self::Tools, Self::Resources, Self::Prompts, Self::Completions];
+    pub(super) const ALL: [Self; 4] =
+        [Self::Tools, Self::Resources, Self::Prompts, Self::Completions];
 
     pub fn noun(self) -> &'static str {
         self.names().0.trim_end_matches('s')
     }
 
     /// Its name in the WIT, then those of the functions that list and that use what it offers.
-    fn names(self) -> (&'static str, Option<&'static str>, &'static str) {
+    pub(super) fn names(self) -> (&'static str, Option<&'static str>, &'static str) {
         match self {
             Self::Tools => ("tools", Some("list-tools"), "call-tool"),
             Self::Resources => ("resources", Some("list-resources"), "read-resource"),
@@ -42,58 +44,57 @@ impl Interface {
 }
 
 /// A plugin's answers to the `list-` functions that it exports, as JSON.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Lists {
     pub tools: Option<String>,
     pub resources: Option<String>,
     pub prompts: Option<String>,
-}
-
-struct Exports {
-    list: Option<ComponentExportIndex>,
-    call: ComponentExportIndex,
+    /// Why some of a plain component's functions aren't among the tools.
+    pub skipped: Vec<String>,
 }
 
 pub struct Code {
     ready: InstancePre<State>,
-    exports: [Option<Exports>; 4],
+    kind: Kind,
     /// The last call outlasted its first slice, so the next shouldn't try the protocol's thread.
     pub(super) was_slow: AtomicBool,
 }
 
+enum Kind {
+    Contract(Contract),
+    Plain(Plain),
+}
+
 impl Code {
-    pub(super) fn new(component: &Component, linker: &Linker<State>) -> Result<Self> {
-        let exports = Interface::ALL.map(|interface| {
-            let (name, list, call) = interface.names();
-            let instance = format!("toolcrib:plugin/{name}@{CONTRACT_VERSION}");
-            let instance = component.get_export_index(None, &instance)?;
-            let function = |name| component.get_export_index(Some(&instance), name);
-            Some(Exports { list: list.and_then(function), call: function(call)? })
-        });
-        anyhow::ensure!(
-            exports[Interface::Tools as usize].is_some(),
-            "it doesn't export toolcrib:plugin/tools@{CONTRACT_VERSION}"
-        );
-        let ready = linker.instantiate_pre(component)?;
-        Ok(Self { ready, exports, was_slow: AtomicBool::new(false) })
+    /// `docs` is the component's `package-docs` section, which only a plain one has use for.
+    pub(super) fn new(component: &Component, linker: &Linker<State>, docs: &[u8]) -> Result<Self> {
+        let kind = match Contract::is_claimed_by(component) {
+            true => Kind::Contract(Contract::new(component)?),
+            false => Kind::Plain(Plain::new(component, docs)?),
+        };
+        let ready = linker.instantiate_pre(component).map_err(unfit::unlinkable)?;
+        Ok(Self { ready, kind, was_slow: AtomicBool::new(false) })
     }
 
     pub fn exports(&self, interface: Interface) -> bool {
-        self.exports[interface as usize].is_some()
+        match &self.kind {
+            Kind::Contract(contract) => contract.exports(interface),
+            Kind::Plain(_) => interface == Interface::Tools,
+        }
+    }
+
+    pub fn imports(&self) -> Vec<String> {
+        let ty = self.ready.component().component_type();
+        ty.imports(self.ready.engine()).map(|(name, _)| name.to_owned()).collect()
     }
 
     pub(super) async fn list(&self, store: &mut Store<State>) -> Result<Lists> {
+        // A plain component is started too, so that one which can't start never replaces one that can.
         let instance = self.ready.instantiate_async(&mut *store).await?;
-        let mut lists = Lists::default();
-        for (exports, list) in
-            self.exports.iter().zip([&mut lists.tools, &mut lists.resources, &mut lists.prompts])
-        {
-            if let Some(index) = exports.as_ref().and_then(|exports| exports.list) {
-                let function = instance.get_typed_func::<(), (String,)>(&mut *store, index)?;
-                *list = Some(function.call_async(&mut *store, ()).await?.0);
-            }
+        match &self.kind {
+            Kind::Contract(contract) => contract.list(store, instance).await,
+            Kind::Plain(plain) => Ok(plain.lists.clone()),
         }
-        Ok(lists)
     }
 
     pub(super) async fn call(
@@ -102,9 +103,10 @@ impl Code {
         interface: Interface,
         request: &Request,
     ) -> Result<Result<Reply, Stop>> {
-        let exports = self.exports[interface as usize].as_ref().context("no such export")?;
         let instance = self.ready.instantiate_async(&mut *store).await?;
-        let function = instance.get_typed_func::<_, (_,)>(&mut *store, exports.call)?;
-        Ok(function.call_async(store, (request,)).await?.0)
+        match &self.kind {
+            Kind::Contract(contract) => contract.call(store, instance, interface, request).await,
+            Kind::Plain(plain) => plain.call(store, instance, request).await,
+        }
     }
 }

@@ -1,12 +1,16 @@
 //! Compiles plugins and runs them. Only this module and `capabilities` know wasmtime.
 
+mod binary;
 mod cache;
 mod clock;
 mod code;
 mod compile;
+mod contract;
 mod engine;
 mod failure;
+mod plain;
 mod run;
+mod unfit;
 
 use std::sync::{Arc, LazyLock};
 
@@ -18,6 +22,7 @@ use wasmtime::component::Linker;
 pub use self::cache::Cache;
 use self::clock::Clock;
 pub use self::code::{Code, Content, Interface, Lists, Questions, Reply, Request, Stop};
+use self::contract::Contract;
 pub use self::failure::Stopped;
 pub use self::run::{Job, Limits};
 use crate::capabilities::{self, State};
@@ -46,15 +51,29 @@ fn runtime() -> Result<&'static Runtime> {
 /// The code of the plugin with this digest, if it is in the cache. Blocks.
 pub fn load_cached(digest: &str) -> Result<Option<Arc<Code>>> {
     let runtime = runtime()?;
-    let component = compile::cached(&runtime.engine, &CACHE, digest);
-    component.map(|component| Ok(Arc::new(Code::new(&component, &runtime.linker)?))).transpose()
+    let Some(component) = compile::cached(&runtime.engine, &CACHE, digest) else { return Ok(None) };
+    let docs = match Contract::is_claimed_by(&component) {
+        true => Some(Vec::new()),
+        false => CACHE.read(&docs_key(digest)),
+    };
+    docs.map(|docs| Ok(Arc::new(Code::new(&component, &runtime.linker, &docs)?))).transpose()
 }
 
 /// Blocks, perhaps for seconds.
 pub fn compile(digest: &str, wasm: &[u8]) -> Result<Arc<Code>> {
     let runtime = runtime()?;
-    let component = compile::and_cache(&runtime.engine, &CACHE, digest, wasm)?;
-    Ok(Arc::new(Code::new(&component, &runtime.linker)?))
+    let docs = binary::vet(wasm)?;
+    let component =
+        compile::and_cache(&runtime.engine, &CACHE, digest, wasm).map_err(unfit::uncompilable)?;
+    if !Contract::is_claimed_by(&component) {
+        CACHE.write(&docs_key(digest), docs);
+    }
+    Ok(Arc::new(Code::new(&component, &runtime.linker, docs)?))
+}
+
+/// Compiled code keeps no doc comments, so a plain component's are cached beside it.
+fn docs_key(digest: &str) -> String {
+    format!("{digest}.docs")
 }
 
 /// Asks a plugin what it offers.

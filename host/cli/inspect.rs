@@ -1,0 +1,126 @@
+//! `toolcrib inspect`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::capabilities::http;
+use crate::catalog::{Interface, Needs, Preview};
+use crate::text::visible;
+
+/// For a plugin that doesn't say what it needs: an import, and the line that would serve it.
+const GUESSES: [(&[&str], &str); 5] = [
+    (&["wasi:filesystem/preopens"], r#"read = ["FOLDER"]"#),
+    (&["wasi:filesystem/preopens"], r#"write = ["FOLDER"]"#),
+    (&["wasi:cli/environment", "wasi:config/store"], r#"env = { NAME = "${NAME}" }"#),
+    (&["wasi:http/outgoing-handler"], r#"http = ["https://HOST"]"#),
+    (&["toolcrib:plugin/gpu"], "gpu = true"),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A .wasm component. It runs with no grants, only to list its tools
+    file: PathBuf,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let (file, name) = (std::path::absolute(&args.file)?, name_for(&args.file));
+    let preview = Preview::of(&name, &file).await;
+    let preview = preview.with_context(|| format!("{} can't be a plugin", args.file.display()))?;
+    let source = file.to_str().context("a config can't name this file: its path isn't UTF-8")?;
+    let source = toml::Value::from(source.replace("${", "$${"));
+    let text = format!(
+        "{}\n# For toolcrib's config:\n[plugins.{name}]\nsource = {source}\n# sha256 = \"{}\"\n{}",
+        offers(&preview),
+        preview.digest,
+        grants(&preview)
+    );
+    Ok(std::io::stdout().write_all(visible(&text).as_bytes())?)
+}
+
+/// What the plugin in `file` offers and needs. The text is the plugin's, so show it with `visible`.
+#[allow(dead_code)]
+pub async fn summary(file: &Path) -> Result<String> {
+    let preview = Preview::of(&name_for(file), file).await?;
+    Ok(format!("{}\n{}", offers(&preview), grants(&preview)))
+}
+
+/// The file's stem, made fit to be a plugin's name.
+fn name_for(file: &Path) -> String {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let words =
+        stem.split(|character: char| !character.is_ascii_alphanumeric() && character != '-');
+    match words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_") {
+        name if name.is_empty() || name.len() > 60 => "plugin".to_owned(),
+        name => name,
+    }
+}
+
+fn offers(preview: &Preview) -> String {
+    let mut text = String::new();
+    for (interface, heading) in [
+        (Interface::Tools, "Tools"),
+        (Interface::Resources, "Resources"),
+        (Interface::Prompts, "Prompts"),
+    ] {
+        let offers = preview.offers.iter().filter(|offer| offer.interface == interface);
+        let entries = offers.map(|offer| {
+            let mut entry = offer.describe();
+            entry["name"] = offer.key.as_str().into();
+            super::list::summary(&entry)
+        });
+        text += &section(heading, entries);
+    }
+    text + &section("Left out", preview.problems.iter().cloned())
+}
+
+/// Indenting every line keeps a plugin's words from passing for ours.
+fn section(heading: &str, entries: impl Iterator<Item = String>) -> String {
+    let indent =
+        |entry: String| entry.lines().map(|line| format!("  {line}\n")).collect::<String>();
+    match entries.map(indent).collect::<String>() {
+        lines if lines.is_empty() => lines,
+        lines => format!("{heading}:\n{lines}"),
+    }
+}
+
+/// Lines for the plugin's table.
+fn grants(preview: &Preview) -> String {
+    let (heading, lines) = match &preview.needs {
+        Some(needs) => ("It asks for these. Grant only what you trust it with:", declared(needs)),
+        None => (
+            "It doesn't say what it needs. Its imports could use these:",
+            guessed(&preview.imports),
+        ),
+    };
+    match lines.join("\n").as_str() {
+        "" => "# It needs no grants.\n".to_owned(),
+        lines => format!("# {heading}\n{lines}\n"),
+    }
+}
+
+fn declared(needs: &Needs) -> Vec<String> {
+    let variable = |name: &String| {
+        let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+        let value = if is_plain { format!("${{{name}}}") } else { "VALUE".to_owned() };
+        (name.clone(), toml::Value::from(value))
+    };
+    let env = toml::Value::Table(needs.env.iter().map(variable).collect());
+    let origins = needs.origins();
+    let lines = [
+        (needs.read, r#"read = ["FOLDER"]"#.to_owned()),
+        (needs.write, r#"write = ["FOLDER"]"#.to_owned()),
+        (!needs.env.is_empty(), format!("env = {env}")),
+        (!origins.is_empty(), http::Grant::default().line_with(&origins)),
+        (origins.len() < needs.http.len(), "# Some of its `http` needs aren't origins.".to_owned()),
+        (needs.gpu, "gpu = true".to_owned()),
+    ];
+    lines.into_iter().filter_map(|(needed, line)| needed.then_some(line)).collect()
+}
+
+fn guessed(imports: &[String]) -> Vec<String> {
+    let is_imported = |name: &&str| imports.iter().any(|import| import.starts_with(name));
+    let used = GUESSES.iter().filter(|(interfaces, _)| interfaces.iter().any(is_imported));
+    used.map(|(_, line)| format!("# {line}")).collect()
+}
