@@ -4,12 +4,21 @@
 
 mod harness;
 
+mod approvals;
+mod cache;
 mod calc;
+mod cli;
+mod config;
 mod files;
 #[cfg(target_os = "linux")]
 mod gpu;
 mod inspect;
+mod layout;
 mod network;
 mod operators;
+mod operators;
 mod plain;
+mod reload;
 mod sandbox;
+mod schemas;
+mod stdio;

@@ -142,3 +142,24 @@ impl Ran {
         self.stderr
     }
 }
+
+/// A plugin that answers `list-tools` with this text, and whose tools echo their arguments.
+pub fn mirror(listing: impl ToString) -> Vec<u8> {
+    const ROOM: usize = 32 << 10;
+    let mut wasm = fs::read(fixture("mirror")).unwrap();
+    let start = wasm.windows(64).position(|bytes| bytes == [b'@'; 64]).unwrap();
+    wasm[start..start + ROOM].copy_from_slice(format!("{:ROOM$}", listing.to_string()).as_bytes());
+    wasm
+}
+
+/// A pseudo-terminal: the side that a person types into and reads, and the side that a program has.
+pub fn terminal() -> (fs::File, fs::File) {
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+
+    let person = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    grantpt(&person).and_then(|()| unlockpt(&person)).unwrap();
+    let flags = rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY | rustix::fs::OFlags::CLOEXEC;
+    let program =
+        rustix::fs::open(ptsname(&person, Vec::new()).unwrap(), flags, rustix::fs::Mode::empty());
+    (person.into(), program.unwrap().into())
+}

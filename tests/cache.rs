@@ -1,0 +1,120 @@
+//! Whatever happens to the compile cache costs only time.
+
+use std::fs::{self, File, FileTimes};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::{Duration, SystemTime};
+
+use crate::assert_contains;
+use crate::harness::{Home, Ran, fixture};
+
+const GREET: &[&str] = &["call", "hello__greet", "name=Ada"];
+
+fn with_own_cache() -> Home {
+    let mut home = Home::with("hello", "");
+    home.cache = home.path("cache");
+    home
+}
+
+fn entries(home: &Home) -> Vec<PathBuf> {
+    let files =
+        fs::read_dir(home.cache.join("toolcrib")).unwrap().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> =
+        files.filter(|file| file.extension().is_some_and(|end| end != "lock")).collect();
+    files.sort();
+    files
+}
+
+#[test]
+fn only_the_plugin_that_is_called_is_compiled_and_only_once() {
+    let home = with_own_cache();
+    let inodes =
+        || entries(&home).iter().map(|file| file.metadata().unwrap().ino()).collect::<Vec<_>>();
+    home.run(GREET).ok();
+    let first = inodes();
+    home.run(GREET).ok();
+    assert_eq!((first.len(), inodes()), (2, first));
+    assert_eq!(home.cache.join("toolcrib").metadata().unwrap().mode() & 0o777, 0o700);
+}
+
+#[test]
+fn damage_is_noticed_and_mended() {
+    let home = with_own_cache();
+    home.run(GREET).ok();
+    let damages: [fn(&mut Vec<u8>); 3] =
+        [Vec::clear, |bytes| bytes.truncate(bytes.len() / 2), |bytes| bytes[100] ^= 1];
+    for damage in damages {
+        let intact: Vec<_> =
+            entries(&home).into_iter().map(|file| (fs::read(&file).unwrap(), file)).collect();
+        for (mut bytes, file) in intact.clone() {
+            damage(&mut bytes);
+            fs::write(file, bytes).unwrap();
+        }
+        assert_eq!(home.run(GREET).ok(), "Hello, Ada!\n");
+        assert!(intact.iter().all(|(bytes, file)| fs::read(file).unwrap() == *bytes));
+    }
+}
+
+#[test]
+fn a_cache_that_is_unwritable_or_not_private_is_done_without() {
+    let home = with_own_cache();
+    home.write("cache", "a file in the way");
+    let ran = home.run(GREET);
+    assert_contains!(ran.stderr, "can't use the cache");
+    ran.ok();
+
+    fs::remove_file(&home.cache).unwrap();
+    fs::create_dir_all(home.cache.join("toolcrib")).unwrap();
+    fs::set_permissions(home.cache.join("toolcrib"), fs::Permissions::from_mode(0o777)).unwrap();
+    let ran = home.run(GREET);
+    assert_contains!(ran.stderr, "other users can write to it");
+    ran.ok();
+    assert_eq!(entries(&home), [] as [PathBuf; 0]);
+}
+
+#[test]
+fn twenty_servers_share_one_empty_cache() {
+    let home = with_own_cache();
+    let servers: Vec<_> =
+        (0..20).map(|_| home.command(GREET).stdout(Stdio::piped()).spawn().unwrap()).collect();
+    for server in servers {
+        assert_eq!(server.wait_with_output().unwrap().stdout, b"Hello, Ada!\n");
+    }
+    assert_eq!(entries(&home).len(), 2);
+}
+
+#[test]
+fn old_entries_and_those_over_the_size_limit_are_pruned() {
+    let home = with_own_cache();
+    for (name, days, bytes) in
+        [("recent.code", 1, 600 << 20), ("older.code", 2, 600 << 20), ("stale.code", 31, 1)]
+    {
+        let file = File::options()
+            .write(true)
+            .open(home.write(format!("cache/toolcrib/{name}"), ""))
+            .unwrap();
+        let used = SystemTime::now() - Duration::from_secs(days * 24 * 3600);
+        file.set_len(bytes).unwrap();
+        file.set_times(FileTimes::new().set_accessed(used).set_modified(used)).unwrap();
+    }
+    fs::set_permissions(home.cache.join("toolcrib"), fs::Permissions::from_mode(0o700)).unwrap();
+    home.run(GREET).ok();
+    let kept = |name| home.cache.join("toolcrib").join(name).exists();
+    assert_eq!(["recent.code", "older.code", "stale.code"].map(kept), [true, false, false]);
+}
+
+#[test]
+fn it_serves_with_no_home_little_address_space_and_few_descriptors() {
+    let home = Home::new();
+    let mut command = home.program("sh");
+    command.args([
+        "-c",
+        r#"ulimit -v 4000000; ulimit -n 24; exec "$@""#,
+        "sh",
+        env!("CARGO_BIN_EXE_toolcrib"),
+    ]);
+    command.args(GREET).arg("--plugin").arg(fixture("hello"));
+    command.env("HOME", "/dev/null").env_remove("XDG_CONFIG_HOME").env_remove("XDG_CACHE_HOME");
+    assert_eq!(Ran::of(&mut command).ok(), "Hello, Ada!\n");
+}
