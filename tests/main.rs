@@ -16,7 +16,6 @@ mod inspect;
 mod layout;
 mod network;
 mod operators;
-mod operators;
 mod plain;
 mod reload;
 mod sandbox;
