@@ -4,6 +4,7 @@
 
 mod calls;
 mod files;
+mod gpu;
 mod lab;
 mod measure;
 mod session;
@@ -14,7 +15,7 @@ use crate::lab::Lab;
 
 type Suite = fn(&Lab) -> Result<()>;
 
-const SUITES: &[(&str, Suite)] = &[("calls", calls::run), ("files", files::run)];
+const SUITES: &[(&str, Suite)] = &[("calls", calls::run), ("files", files::run), ("gpu", gpu::run)];
 
 fn main() -> Result<()> {
     let chosen: Vec<_> = std::env::args().skip(1).collect();
