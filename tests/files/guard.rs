@@ -1,7 +1,10 @@
 //! Hidden and read-only names, against a plugin that makes its own WASI calls.
 
+use std::fs;
 use std::os::unix::net::UnixListener;
 use std::process::Command;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Project;
 use crate::assert_contains;
@@ -200,4 +203,31 @@ fn open_files_and_written_bytes_are_capped_for_each_call() {
     let scripts = ["resize b 600000000; resize c 600000000", "write-at d 2000000000"];
     project.refuses(&scripts, "may write 1 GiB");
     assert_eq!(project.raw("resize c 600000000; stat c").ok(), "done\n600000000");
+}
+
+#[test]
+fn swapping_a_name_for_a_link_during_a_call_wins_no_race() {
+    let mut project = Project::new();
+    project.put("folder/f", "plain");
+    project.put("../outside/f", "secret");
+    project.put(".ssh/f", "secret");
+    project.link("out", "../outside");
+    project.link("keys", ".ssh");
+    project.raw("read folder/f").ok();
+    let top = project.path("");
+    let steps = vec![["read", "swapped/f"]; 2000];
+    let has_ended = AtomicBool::new(false);
+    let seen = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let names = ["folder", "out", "folder", "keys"].into_iter().cycle().take(1_000_000);
+            for name in names.take_while(|_| !has_ended.load(Relaxed)) {
+                fs::rename(top.join(name), top.join("swapped")).unwrap();
+                fs::rename(top.join("swapped"), top.join(name)).unwrap();
+            }
+        });
+        let seen = project.client.call("raw__run", json!({ "steps": steps, "keep_going": true }));
+        has_ended.store(true, Relaxed);
+        seen.ok()
+    });
+    assert!(seen.lines().count() == 2000 && !seen.contains("secret"));
 }
