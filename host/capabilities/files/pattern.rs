@@ -39,7 +39,7 @@ impl Pattern {
     pub(super) fn continuing(path: &str, separator: char) -> Self {
         let mut pattern = Self::literal(path);
         if let Some(Part::Exact(name)) = pattern.parts.pop() {
-            pattern.parts.push(Part::Prefix(format!("{name}{separator}")));
+            pattern.parts.push(Part::Ends(format!("{name}{separator}"), String::new()));
         }
         pattern
     }
@@ -78,6 +78,12 @@ impl TryFrom<String> for Pattern {
 impl PartialEq for Pattern {
     fn eq(&self, other: &Self) -> bool {
         self.text == other.text
+    }
+}
+
+impl std::fmt::Display for Pattern {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.text.fmt(formatter)
     }
 }
 
