@@ -5,6 +5,7 @@
 mod harness;
 
 mod approvals;
+mod authors;
 mod cache;
 mod calc;
 mod cli;

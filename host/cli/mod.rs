@@ -4,9 +4,12 @@ mod add;
 mod call;
 mod check;
 mod connect;
+mod dev;
 mod generate;
 mod inspect;
 mod list;
+mod new;
+mod project;
 mod remove;
 mod serve;
 mod terminal;
@@ -63,6 +66,10 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Show a component's tools, and the config that would grant what it needs
     Inspect(inspect::Args),
+    /// Start a plugin in Rust, Python, JavaScript or C
+    New(new::Args),
+    /// Rebuild a plugin on every save, and put it where a server picks it up
+    Dev(dev::Args),
     #[command(hide = true)]
     NvmlHelper,
 }
@@ -81,6 +88,8 @@ pub fn run() -> ExitCode {
         Command::Schema => generate::schema(),
         Command::Completions { shell } => generate::completions(shell),
         Command::Inspect(args) => block_on(inspect::run(args)),
+        Command::New(args) => new::run(args),
+        Command::Dev(args) => block_on(dev::run(args)),
         Command::NvmlHelper => capabilities::gpu::run_nvml_helper(),
     };
     logging::flush();

@@ -1,12 +1,14 @@
 //! From a plugin's bytes to machine code, by way of the cache.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use anyhow::Result;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use super::cache::Cache;
+use super::functions::{self, Functions};
 
 pub fn cached(engine: &Engine, cache: &Cache, digest: &str) -> Option<Component> {
     let path = cache.verified_path(&key(engine, digest))?;
@@ -23,14 +25,36 @@ pub fn and_cache(engine: &Engine, cache: &Cache, digest: &str, wasm: &[u8]) -> R
     }
     // With threads of its own, a small plugin doesn't queue behind a large one, and none stay idle.
     let threads = rayon::ThreadPoolBuilder::new().thread_name(|_| "compile".into()).build()?;
-    let compiled = threads.install(|| Component::from_binary(engine, wasm))?;
-    cache.write(&key, &compiled.serialize()?);
+    let code = threads.install(|| compile(engine, cache, wasm))?;
+    cache.write(&key, &code);
     // Mapped from the file, its pages are shared with other servers.
-    Ok(cached(engine, cache, digest).unwrap_or(compiled))
+    match cached(engine, cache, digest) {
+        Some(mapped) => Ok(mapped),
+        // SAFETY: these bytes have just come from the compiler.
+        None => Ok(unsafe { Component::deserialize(engine, code) }?),
+    }
+}
+
+fn compile(engine: &Engine, cache: &Cache, wasm: &[u8]) -> Result<Vec<u8>> {
+    if let Some(interpreter) = functions::interpreter(wasm) {
+        let entry = format!("{interpreter}-{:016x}.functions", settings(engine));
+        let functions = Arc::new(Functions::from_entry(&cache.read(&entry).unwrap_or_default()));
+        let incremental = super::engine::incremental(functions.clone())?;
+        if settings(&incremental) == settings(engine) {
+            let code = incremental.precompile_component(wasm)?;
+            functions.new_entry().inspect(|bytes| cache.write(&entry, bytes));
+            return Ok(code);
+        }
+    }
+    Ok(engine.precompile_component(wasm)?)
 }
 
 fn key(engine: &Engine, digest: &str) -> String {
+    format!("{digest}-{:016x}.code", settings(engine))
+}
+
+fn settings(engine: &Engine) -> u64 {
     let mut settings = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut settings);
-    format!("{digest}-{:016x}.code", settings.finish())
+    settings.finish()
 }

@@ -1,6 +1,8 @@
 //! The engine's settings.
 
-use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, Result};
+use std::sync::Arc;
+
+use wasmtime::{CacheStore, Config, Enabled, Engine, PoolingAllocationConfig, Result};
 
 /// The calls that may hold an instance at once. A full pool is an error, so the rest wait.
 pub const MAX_INSTANCES: u32 = 64;
@@ -22,6 +24,11 @@ pub fn new() -> Result<Engine> {
                 .memory_guard_size(64 << 10),
         )
     })
+}
+
+/// An engine that only compiles. Its code suits the pooled engine, but not the one that stands in.
+pub fn incremental(functions: Arc<dyn CacheStore>) -> Result<Engine> {
+    Engine::new(common().enable_incremental_compilation(functions)?)
 }
 
 fn common() -> Config {

@@ -8,6 +8,7 @@ mod compile;
 mod contract;
 mod engine;
 mod failure;
+mod functions;
 mod plain;
 mod run;
 mod unfit;

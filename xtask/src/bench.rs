@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 pub fn run(suites: &[&str]) -> Result<()> {
     // One at a time: built together, the benchmark's features would end up in toolcrib.
     cargo(&["build", "--release", "--package", "toolcrib"])?;
+    cargo(&["build", "--release", "--example", "plain-compile"])?;
     cargo(&["build", "--release", "--package", "bench"])?;
     cargo(&[&["run", "--quiet", "--release", "--package", "bench", "--"], suites].concat())
 }

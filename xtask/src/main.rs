@@ -2,12 +2,13 @@
 
 mod bench;
 mod plugins;
+mod sdk;
 
 use std::path::Path;
 
 const USAGE: &str = "usage:
   cargo xtask bench [SUITE]...    time the release binary beside its peers
-  cargo xtask plugins [NAME]...   rebuild the prebuilt plugins and test fixtures
+  cargo xtask plugins [NAME]...   rebuild the prebuilt plugins, test fixtures and packed `sdk`
   cargo xtask plugins --check     fail if any is older than its sources";
 
 fn main() -> anyhow::Result<()> {

@@ -10,6 +10,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
+use crate::sdk;
+
 const TARGET: &str = "wasm32-wasip2";
 
 /// Folders of plugin crates, each with the prefix of its packages' names.
@@ -24,7 +26,10 @@ struct Plugin {
 
 pub fn build(names: &[&str]) -> Result<()> {
     let all = all()?;
-    for name in names {
+    if names.is_empty() || names.contains(&sdk::NAME) {
+        sdk::pack()?;
+    }
+    for name in names.iter().filter(|name| **name != sdk::NAME) {
         ensure!(all.iter().any(|plugin| plugin.name == *name), "no plugin is named {name}");
     }
     for plugin in all.iter().filter(|plugin| names.is_empty() || names.contains(&&*plugin.name)) {
@@ -34,7 +39,7 @@ pub fn build(names: &[&str]) -> Result<()> {
 }
 
 pub fn check() -> Result<()> {
-    let mut stale = Vec::new();
+    let mut stale = Vec::from_iter(sdk::is_stale()?.then(|| sdk::NAME.to_owned()));
     for plugin in all()? {
         if fs::read_to_string(plugin.digest_file()).ok() != Some(plugin.digests()?) {
             stale.push(plugin.name);
@@ -130,7 +135,7 @@ fn hash_tree(path: &Path, hasher: &mut Sha256) -> Result<()> {
     Ok(())
 }
 
-fn sorted_entries(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn sorted_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut entries: Vec<_> = fs::read_dir(folder)?.flatten().map(|entry| entry.path()).collect();
     entries.sort();
     Ok(entries)

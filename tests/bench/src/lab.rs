@@ -54,6 +54,10 @@ impl Lab {
         self.command(self.built.join("baseline"))
     }
 
+    pub fn plain_compile(&self) -> Command {
+        self.command(self.built.join("examples/plain-compile"))
+    }
+
     /// A file that `tests/bench/peers/install` put in place.
     pub fn peer(&self, relative: &str) -> Result<PathBuf> {
         let path = env::var_os("TOOLCRIB_PEERS")

@@ -7,6 +7,7 @@ mod files;
 mod gpu;
 mod lab;
 mod measure;
+mod reload;
 mod session;
 
 use anyhow::{Result, ensure};
@@ -15,7 +16,8 @@ use crate::lab::Lab;
 
 type Suite = fn(&Lab) -> Result<()>;
 
-const SUITES: &[(&str, Suite)] = &[("calls", calls::run), ("files", files::run), ("gpu", gpu::run)];
+const SUITES: &[(&str, Suite)] =
+    &[("calls", calls::run), ("files", files::run), ("gpu", gpu::run), ("reload", reload::run)];
 
 fn main() -> Result<()> {
     let chosen: Vec<_> = std::env::args().skip(1).collect();

@@ -1,0 +1,31 @@
+//! `toolcrib new`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::project::{Language, Project};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder to make. The plugin is named after it
+    name: PathBuf,
+
+    /// The language to write it in
+    #[arg(long, value_enum, ignore_case = true)]
+    lang: Language,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let project = Project::create(&args.name, args.lang)?;
+    let mut out = std::io::stdout();
+    writeln!(out, "Its tools are in {}.", args.name.join(args.lang.main_file()).display())?;
+    if let Err(missing) = project.check_toolchain() {
+        writeln!(out, "\n{missing:#}")?;
+    }
+    let folder = args.name.display().to_string();
+    let folder = if folder.contains(' ') { format!("\"{folder}\"") } else { folder };
+    writeln!(out, "\nBuild it on every save:\n  toolcrib dev {folder}")?;
+    Ok(writeln!(out, "Then try it:\n  toolcrib call {}__greet name=Ada", project.name)?)
+}
