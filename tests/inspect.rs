@@ -6,10 +6,8 @@ use crate::assert_contains;
 use crate::harness::{Home, fixture};
 
 const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
-
-fn inspect(name: &str) -> String {
-    Home::new().run(&["inspect", fixture(name).to_str().unwrap()]).ok()
-}
+/// A section that defines a `stream`.
+const STREAM_TYPE: &[u8] = &[7, 3, 1, 0x66, 0];
 
 /// A fixture in which a name is changed for another as long.
 fn patched(name: &str, old: &str, new: &str) -> Vec<u8> {
@@ -55,7 +53,7 @@ fn tools_that_wait_for_a_grant_are_shown_with_it() {
 
 #[test]
 fn needs_that_are_only_guessed_from_imports_are_commented_out() {
-    let shown = inspect("plain");
+    let shown = Home::new().run(&["inspect", fixture("plain").to_str().unwrap()]).ok();
     assert_contains!(shown, "plain__read_text path=…", "Left out:", "`paint` is skipped");
     assert_contains!(shown, "\n# read = [\"FOLDER\"]\n", "\n# env = ");
     assert!(!shown.contains("http ="));
@@ -64,7 +62,7 @@ fn needs_that_are_only_guessed_from_imports_are_commented_out() {
 #[test]
 fn a_file_that_is_not_a_plugin_gets_advice_from_inspect_and_from_the_server() {
     let hello = fs::read(fixture("hello")).unwrap();
-    let files: [(&[u8], &str); 16] = [
+    let files: [(&[u8], &str); 17] = [
         (b"", "the file is empty"),
         (b"\0as", "cut short"),
         (&hello[..hello.len() / 2], "cut short"),
@@ -73,6 +71,7 @@ fn a_file_that_is_not_a_plugin_gets_advice_from_inspect_and_from_the_server() {
         (b"\n<!DOCTYPE html>", "Download the raw file"),
         (b"version https://git-lfs.github.com/spec/v1", "`git lfs pull`"),
         (b"\x7fELF", "it isn't WebAssembly"),
+        (&[COMPONENT_HEADER, STREAM_TYPE].concat(), "it needs WASI 0.3"),
         (COMPONENT_HEADER, "it exports no functions"),
         (&exporting("wasi:cli/run@0.2.0"), "it is a command"),
         (&exporting("wasi:http/incoming-handler@0.2.0"), "it is a web server"),

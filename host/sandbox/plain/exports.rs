@@ -72,3 +72,31 @@ pub fn tool_names(functions: &[&Member]) -> Vec<String> {
     };
     choices.iter().map(choose).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use wasmtime::component::Type;
+
+    use super::*;
+
+    #[test]
+    fn a_name_grows_only_until_it_is_its_own() {
+        let members = [
+            (None, "store-get"),
+            (Some("a:x/store@1.0.0"), "put"),
+            (Some("a:x/store@1.0.0"), "get"),
+            (Some("a:x/cache"), "get"),
+            (Some("b:y/cache"), "get"),
+            (Some("files"), "get"),
+        ];
+        let members = members.map(|(interface, name)| Member {
+            interface: interface.map(Into::into),
+            name: name.into(),
+            item: ComponentItem::Type(Type::Bool),
+        });
+        assert_eq!(
+            tool_names(&members.each_ref()).join(" "),
+            "store_get put a_x_store_1_0_0_get a_x_cache_get b_y_cache_get files_get"
+        );
+    }
+}
