@@ -70,8 +70,8 @@ impl ConfigFile {
         };
         if let Some(span) = table.span().filter(|_| !table.is_implicit() && !table.is_dotted()) {
             let header = self.whole_lines(&(span.start..span.start));
-            let after_blank = self.text[..header.start].ends_with(&self.newline().repeat(2));
-            let blank = if after_blank { self.newline().len() } else { 0 };
+            let above = self.text[..header.start].split_inclusive('\n').next_back();
+            let blank = above.filter(|line| line.trim().is_empty()).map_or(0, str::len);
             spans.push(header.start - blank..header.end);
         }
         table.iter().for_each(|(_, item)| self.find_lines(item, spans));
