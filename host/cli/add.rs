@@ -144,15 +144,7 @@ async fn summarize(name: &str, wasm: &[u8]) -> Result<String> {
     let folder = tempfile::tempdir()?;
     let file = folder.path().join(format!("{name}.wasm"));
     std::fs::write(&file, wasm)?;
-    let config = folder.path().join("config.toml");
-    std::fs::write(&config, "")?;
-    let flags =
-        crate::config::Flags { config: Some(config), plugin: vec![file], ..Default::default() };
-    let catalog = crate::catalog::Library::fixed(&flags)?.latest();
-    let offers = catalog.offers_of(name).await;
-    let Some(first) = offers.first() else { bail!(catalog.index().await.problems.join("\n")) };
-    let tools = offers.iter().map(|offer| offer.key.clone());
-    Ok(tools.chain(first.plugin.unmet_needs()).map(|line| line + "\n").collect())
+    super::inspect::summary(&file).await
 }
 
 async fn download(remote: &Remote) -> Result<Vec<u8>> {

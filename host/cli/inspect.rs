@@ -40,7 +40,6 @@ pub async fn run(args: Args) -> Result<()> {
 }
 
 /// What the plugin in `file` offers and needs. The text is the plugin's, so show it with `visible`.
-#[allow(dead_code)]
 pub async fn summary(file: &Path) -> Result<String> {
     let preview = Preview::of(&name_for(file), file).await?;
     Ok(format!("{}\n{}", offers(&preview), grants(&preview)))

@@ -28,6 +28,14 @@ fn a_file_is_pinned_gets_no_grants_and_outlives_the_download() {
 }
 
 #[test]
+fn what_a_plugin_asks_for_is_shown_and_not_granted() {
+    let home = Home::new();
+    let asker = concat!(env!("CARGO_MANIFEST_DIR"), "/plugins/prebuilt/gpu.wasm");
+    assert_contains!(home.run(&["add", asker, "--name", "x"]).ok(), "x__status", "gpu = true");
+    assert!(!home.read(CONFIG).contains("gpu = true"));
+}
+
+#[test]
 fn flags_give_grants_and_text_stays_text() {
     let mut home = Home::new();
     home.env.push(("KEY".into(), "s3cret".into()));
