@@ -19,6 +19,10 @@ pub fn data_folder() -> Option<PathBuf> {
     Some(etcetera::choose_base_strategy().ok()?.data_dir().join("toolcrib"))
 }
 
+pub fn state_folder() -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.state_dir()?.join("toolcrib"))
+}
+
 /// Makes sure that `path` is a folder that only this user can enter.
 #[cfg(unix)]
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
@@ -41,6 +45,20 @@ pub fn make_private_folder(path: &Path) -> io::Result<()> {
 #[cfg(not(unix))]
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
+}
+
+/// Whether this user owns the file, and no other may read or write it.
+#[cfg(unix)]
+pub fn is_private_file(path: &Path) -> io::Result<bool> {
+    use std::os::unix::fs::MetadataExt;
+
+    let metadata = fs::metadata(path)?;
+    Ok(metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o077 == 0)
+}
+
+#[cfg(not(unix))]
+pub fn is_private_file(_: &Path) -> io::Result<bool> {
+    Ok(true)
 }
 
 /// Differs once a file has been written or replaced.

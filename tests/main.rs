@@ -10,9 +10,11 @@ mod cache;
 mod calc;
 mod cli;
 mod config;
+mod features;
 mod files;
 #[cfg(target_os = "linux")]
 mod gpu;
+mod http;
 mod inspect;
 mod layout;
 mod network;

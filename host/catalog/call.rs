@@ -39,6 +39,8 @@ pub enum Step {
 pub enum Failure {
     NotServed(String),
     BadArguments(String),
+    /// The plugin has a question, and the client has no way to put it.
+    CannotAsk(String),
     /// The call was refused, or the plugin failed.
     Failed(String),
 }
@@ -102,7 +104,7 @@ impl Catalog {
         }
         match run(offer, call.interface, &arguments, &context, caller, grace_over).await? {
             Ok(reply) => Ok(Step::Done(Output::check(reply, offer.item())?)),
-            Err(_) if !caller.can_ask => Err(Failure::Failed(format!(
+            Err(_) if !caller.can_ask => Err(Failure::CannotAsk(format!(
                 "`{}` has a question for the user, but this client can't ask one: it doesn't support elicitation.",
                 offer.key
             ))),
@@ -152,9 +154,19 @@ impl Catalog {
 
     async fn route(&self, call: &Call) -> Result<(&Offer, Map<String, Value>), String> {
         if call.interface != Interface::Resources {
-            return Ok((self.find(call.interface, &call.key).await?, call.arguments.clone()));
+            let offer = self.find(call.interface, &call.key).await?;
+            let mut arguments = call.arguments.clone();
+            // Clients show a prompt as a form, and send the fields that were left blank too.
+            if call.interface == Interface::Prompts {
+                let schema = &offer.item().input_schema;
+                arguments.retain(|name, value| value != "" || schema.requires(name));
+            }
+            return Ok((offer, arguments));
         }
         match self.index().await.resource(&call.key) {
+            Some((Offer { withheld: Some(why), .. }, _)) => {
+                Err(format!("`{}` isn't served. {why}", shorten(&call.key, 200)))
+            }
             Some(found) => Ok(found),
             None => Err(self.unknown(call.interface, &call.key).await),
         }

@@ -1,4 +1,4 @@
-//! The last moments of the server, once its input has ended.
+//! The last moments of the server, once its input has ended or it was told to stop.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,13 +8,23 @@ use tokio_util::sync::CancellationToken;
 
 const GRACE: Duration = Duration::from_millis(1500);
 
-#[derive(Default)]
 pub struct Closing {
+    grace: Duration,
     begun: CancellationToken,
     overrun: AtomicBool,
 }
 
+impl Default for Closing {
+    fn default() -> Self {
+        Self::with_grace(GRACE)
+    }
+}
+
 impl Closing {
+    pub fn with_grace(grace: Duration) -> Self {
+        Self { grace, begun: CancellationToken::new(), overrun: AtomicBool::new(false) }
+    }
+
     pub fn begin(&self) {
         self.begun.cancel();
     }
@@ -26,7 +36,7 @@ impl Closing {
     /// Ends when a call that arrives now has had its time, which counts from when this is first
     /// polled. Once one call has overrun, new ones get none, or a long queue would put off the exit.
     pub fn grace_over(&self) -> impl Future<Output = ()> {
-        let grace = if self.overrun.load(Relaxed) { Duration::ZERO } else { GRACE };
+        let grace = if self.overrun.load(Relaxed) { Duration::ZERO } else { self.grace };
         async move {
             self.begun().await;
             tokio::time::sleep(grace).await;

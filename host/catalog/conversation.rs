@@ -40,18 +40,18 @@ pub struct Conversation {
 }
 
 impl Conversation {
+    /// A client may answer a plugin's questions before they are put, but never an approval.
+    pub fn answered_ahead(answers: BTreeMap<String, Value>) -> Self {
+        Self { answers: well_formed(answers).collect(), ..Self::default() }
+    }
+
     /// Takes the answers to the last round's questions, each an MCP elicitation result.
     pub fn hear(&mut self, answers: BTreeMap<String, Value>) {
         if self.approval.hear(&answers) {
             return;
         }
-        let is_answer = |answer: &Value| {
-            matches!(answer["action"].as_str(), Some("accept" | "decline" | "cancel"))
-        };
         let asked = std::mem::take(&mut self.asked);
-        self.answers.extend(
-            answers.into_iter().filter(|(key, answer)| asked.contains(key) && is_answer(answer)),
-        );
+        self.answers.extend(well_formed(answers).filter(|(key, _)| asked.contains(key)));
     }
 
     /// Whether replaying it could run a tool on an approval that was already used.
@@ -97,9 +97,23 @@ impl Conversation {
     pub(super) fn context(&self, can_ask: bool) -> Value {
         match &self.state {
             Some(state) => json!({ "canAsk": can_ask, "answers": self.answers, "state": state }),
-            None => json!({ "canAsk": can_ask }),
+            None if self.answers.is_empty() => json!({ "canAsk": can_ask }),
+            None => json!({ "canAsk": can_ask, "answers": self.answers }),
         }
     }
+}
+
+/// The answers that a plugin can rely on. Whatever is left out gets asked again.
+fn well_formed(answers: BTreeMap<String, Value>) -> impl Iterator<Item = (String, Value)> {
+    answers.into_iter().filter_map(|(key, answer)| {
+        let answer = match (answer["action"].as_str()?, &answer["content"]) {
+            // Clients leave out the content of a form that has no field filled in.
+            ("accept", Value::Null) => json!({ "action": "accept", "content": {} }),
+            ("accept", Value::Object(_)) | ("decline" | "cancel", _) => answer,
+            _ => return None,
+        };
+        Some((key, answer))
+    })
 }
 
 fn subject(offer: &Offer, arguments: &Value) -> String {

@@ -11,6 +11,10 @@ use crate::sandbox::Interface;
 #[derive(Default)]
 pub struct Index {
     offers: BTreeMap<(Interface, String), Offer>,
+    /// The resources among `offers` that are templates.
+    templates: Vec<Offer>,
+    /// Resources that aren't served, kept to tell whoever asks for one why not.
+    withheld: Vec<Offer>,
     /// What the operator should hear about.
     pub problems: Vec<String>,
 }
@@ -18,7 +22,12 @@ pub struct Index {
 impl Index {
     /// Of two offers that clash, the one that was added first is served.
     pub(super) fn add(&mut self, offer: &Offer) {
+        if offer.withheld.is_some() {
+            self.withheld.extend(offer.item().uri.is_some().then(|| offer.clone()));
+            return;
+        }
         let Some(rival) = self.rival(offer) else {
+            self.templates.extend(offer.is_template().then(|| offer.clone()));
             self.offers.insert((offer.interface, offer.key.clone()), offer.clone());
             return;
         };
@@ -36,10 +45,14 @@ impl Index {
     fn rival(&self, offer: &Offer) -> Option<&Offer> {
         self.get(offer.interface, &offer.key).or_else(|| {
             let uri = offer.item().uri.as_ref()?;
-            let mut others = self
-                .list(Interface::Resources)
-                .filter(|other| !Arc::ptr_eq(&other.plugin, &offer.plugin));
-            others.find(|other| other.item().uri.as_ref().is_some_and(|other| other.overlaps(uri)))
+            let clashes = |other: &&Offer| {
+                !Arc::ptr_eq(&other.plugin, &offer.plugin)
+                    && other.item().uri.as_ref().is_some_and(|other| other.overlaps(uri))
+            };
+            match uri.is_template() {
+                true => self.list(Interface::Resources).find(clashes),
+                false => self.templates.iter().find(clashes),
+            }
         })
     }
 
@@ -53,10 +66,20 @@ impl Index {
         self.offers.get(&(interface, key.to_owned()))
     }
 
-    /// The resource at `uri`, with the values of its template's variables.
+    /// The resource at `uri`, with the values of its template's variables. It may be a withheld one.
     pub fn resource(&self, uri: &str) -> Option<(&Offer, Map<String, Value>)> {
         let exact = self.get(Interface::Resources, uri).filter(|offer| !offer.is_template());
-        let mut candidates = exact.into_iter().chain(self.list(Interface::Resources));
-        candidates.find_map(|offer| Some((offer, offer.item().uri.as_ref()?.matches(uri)?)))
+        (exact.map(|offer| (offer, Map::new())))
+            .or_else(|| most_precise(&self.templates, uri))
+            .or_else(|| most_precise(&self.withheld, uri))
     }
+}
+
+fn most_precise<'a>(offers: &'a [Offer], uri: &str) -> Option<(&'a Offer, Map<String, Value>)> {
+    let matching = offers.iter().filter_map(|offer| {
+        let pattern = offer.item().uri.as_ref()?;
+        Some((offer, pattern.matches(uri)?, pattern.precision()))
+    });
+    let (offer, variables, _) = matching.max_by(|one, other| one.2.cmp(&other.2))?;
+    Some((offer, variables))
 }

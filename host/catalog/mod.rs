@@ -98,11 +98,7 @@ impl Catalog {
                     index.problems.extend(
                         loaded.problems.iter().map(|problem| format!("plugin {name}: {problem}")),
                     );
-                    loaded
-                        .offers
-                        .iter()
-                        .filter(|offer| offer.withheld.is_none())
-                        .for_each(|offer| index.add(offer));
+                    loaded.offers.iter().for_each(|offer| index.add(offer));
                 }
                 Err(error) => index.problems.push(not_loaded(name, error)),
             }

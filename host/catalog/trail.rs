@@ -110,7 +110,7 @@ impl<'a> Trail<'a> {
             Err(Failure::BadArguments(error)) => ("bad_arguments", Some(error)),
             Err(Failure::Failed(error)) if record.runs.is_empty() => ("refused", Some(error)),
             Err(Failure::Failed(error)) if record.stopped.is_some() => ("stopped", Some(error)),
-            Err(Failure::Failed(error)) => ("error", Some(error)),
+            Err(Failure::Failed(error) | Failure::CannotAsk(error)) => ("error", Some(error)),
         };
         match self.write(&record, error) {
             Err(error) if !record.runs.is_empty() => {

@@ -52,6 +52,7 @@ pub async fn run(args: Args) -> Result<()> {
             Err(
                 Failure::NotServed(message)
                 | Failure::BadArguments(message)
+                | Failure::CannotAsk(message)
                 | Failure::Failed(message),
             ) => bail!(message),
         }

@@ -18,6 +18,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use tokio::runtime::Builder;
 
 use crate::config::{Config, PluginConfig};
 use crate::{capabilities, logging};
@@ -78,6 +79,9 @@ pub fn run() -> ExitCode {
     let cli = Cli::parse();
     logging::start();
     let result = match cli.command.unwrap_or(Command::Serve(cli.serve)) {
+        Command::Serve(args) if args.http.is_some() => {
+            block_on_runtime(Builder::new_multi_thread(), serve::run(args))
+        }
         Command::Serve(args) => block_on(serve::run(args)),
         Command::List(args) => block_on(list::run(args)),
         Command::Call(args) => block_on(call::run(args)),
@@ -104,7 +108,11 @@ pub fn run() -> ExitCode {
 
 /// One thread runs the protocol; calls that need more get their own.
 fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    block_on_runtime(Builder::new_current_thread(), command)
+}
+
+fn block_on_runtime(mut builder: Builder, command: impl Future<Output = Result<()>>) -> Result<()> {
+    let runtime = builder.enable_all().build()?;
     let result = runtime.block_on(command);
     // Nothing waits for a compile, or for a call that is stuck in the kernel.
     runtime.shutdown_background();

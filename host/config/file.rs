@@ -28,6 +28,8 @@ pub struct Settings {
     pub plugins: BTreeMap<toml::Spanned<PluginName>, PluginTable>,
     /// Where to look for GPUs, beyond this machine.
     pub gpu: gpu::Settings,
+    /// Who may use `--http`, and how much.
+    pub http: super::http::Settings,
 }
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]

@@ -4,6 +4,7 @@ mod bundled;
 mod edit;
 mod file;
 mod flags;
+pub mod http;
 mod plugin;
 mod values;
 mod variables;
@@ -175,7 +176,7 @@ impl Config {
         let hidden = folders.into_iter().chain([self.file.path.clone(), audit.clone()]);
         let read_only = [std::env::current_exe().ok(), self.plugins_folder()];
         OwnFiles {
-            hidden: hidden.flatten().collect(),
+            hidden: hidden.flatten().chain(self.file.token_files()).collect(),
             rotated: audit,
             read_only: read_only.into_iter().flatten().chain(self.plugin_files.clone()).collect(),
         }

@@ -8,7 +8,7 @@ use super::ConfigFile;
 use super::values::Template;
 
 /// Whatever stands under one of these keys is taken to be secret.
-const SECRET_KEYS: [&str; 3] = ["env", "headers", "token"];
+const SECRET_KEYS: [&str; 4] = ["env", "headers", "token", "signing_key"];
 
 impl ConfigFile {
     /// Those that a server on stdio may need.

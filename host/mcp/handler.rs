@@ -93,12 +93,12 @@ impl ServerHandler for Handler {
         Ok(ListToolsResult { tools, next_cursor, ..Default::default() })
     }
 
+    /// rmcp asks on every HTTP call, only to check the arguments that a schema repeats in headers.
     fn get_tool(&self, name: &str) -> Option<Tool> {
         let catalog = self.server.library.latest();
-        serde_json::from_value(
-            catalog.find(Interface::Tools, name).now_or_never()?.ok()?.describe(),
-        )
-        .ok()
+        let offer = catalog.find(Interface::Tools, name).now_or_never()?.ok()?;
+        let described = names_a_header(&offer.item().input_schema.json).then(|| offer.describe());
+        serde_json::from_value(described?).ok()
     }
 
     async fn call_tool(
@@ -116,9 +116,10 @@ impl ServerHandler for Handler {
         let result = match self.server.converse(&call, conversation, &context).await {
             Ok(Ending::Done(output)) => content::tool_result(output, &version(&context)),
             Ok(Ending::InputRequired(result)) => return Ok(result.into()),
+            Err(Failure::CannotAsk(message)) if is_old_era(&context) => Err(message),
             // As a result, the model sees the message and can try again.
             Err(Failure::BadArguments(message) | Failure::Failed(message)) => Err(message),
-            Err(failure @ Failure::NotServed(_)) => return Err(failure.into()),
+            Err(failure) => return Err(failure.into()),
         };
         Ok(result.unwrap_or_else(content::tool_error).into())
     }
@@ -233,6 +234,19 @@ impl ServerHandler for Handler {
         Ok(())
     }
 
+    /// rmcp takes a request whose parameters it can't read for one of an unknown method.
+    async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Answer<CustomResult> {
+        let method = request.method;
+        let expected = match method.as_str() {
+            "prompts/get" => "a `name`, and an object as `arguments`",
+            "resources/read" | "resources/subscribe" | "resources/unsubscribe" => "a `uri`",
+            "completion/complete" => "a `ref`, and an `argument` with a `name` and a `value`",
+            "subscriptions/listen" => "an object as `notifications`",
+            _ => return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, method, None)),
+        };
+        Err(ErrorData::invalid_params(format!("{method} takes {expected}."), None))
+    }
+
     fn accepted_subscription_filter(
         &self,
         requested: &SubscriptionFilter,
@@ -260,8 +274,17 @@ impl ServerHandler for Handler {
     }
 }
 
+fn names_a_header(schema: &serde_json::Value) -> bool {
+    let mut keywords = schema.as_object().into_iter().flatten();
+    keywords.any(|(keyword, value)| keyword == "x-mcp-header" || names_a_header(value))
+}
+
 pub fn version(context: &Context) -> ProtocolVersion {
     context.protocol_version().unwrap_or(ProtocolVersion::V_2025_03_26)
+}
+
+pub fn is_old_era(context: &Context) -> bool {
+    version(context) < ProtocolVersion::V_2026_07_28
 }
 
 impl From<Failure> for ErrorData {
@@ -269,6 +292,10 @@ impl From<Failure> for ErrorData {
         match failure {
             Failure::NotServed(message) | Failure::BadArguments(message) => {
                 Self::invalid_params(message, None)
+            }
+            Failure::CannotAsk(message) => {
+                let needed = ClientCapabilities::builder().enable_elicitation().build();
+                Self { message: message.into(), ..Self::missing_required_client_capability(needed) }
             }
             Failure::Failed(message) => Self::internal_error(message, None),
         }

@@ -3,6 +3,7 @@
 mod changes;
 mod content;
 mod handler;
+pub mod http;
 mod paging;
 mod rounds;
 mod server;

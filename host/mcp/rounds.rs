@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use arc_swap::ArcSwap;
 use rmcp::model::{
     ElicitRequest, ElicitRequestParams, InputRequest, InputRequiredResult, InputResponses,
     RequestStateCodec, SealOptions,
@@ -21,8 +22,10 @@ use crate::catalog::{ANSWER_TIME, Conversation, Forms};
 const STATE_TIME: Duration = ANSWER_TIME.saturating_mul(2);
 const MAX_SPENT_STATES: usize = 100_000;
 
+pub type Key = [u8; RequestStateCodec::MIN_KEY_LENGTH];
+
 pub struct Rounds {
-    codec: RequestStateCodec,
+    codec: ArcSwap<RequestStateCodec>,
     spent: Mutex<HashMap<u128, Instant>>,
 }
 
@@ -33,9 +36,14 @@ struct State {
 }
 
 impl Rounds {
+    pub fn new(key: Key) -> Self {
+        let codec = ArcSwap::from_pointee(RequestStateCodec::new_unchecked(key));
+        Self { codec, spent: Mutex::default() }
+    }
+
     /// Servers that share a key can finish each other's calls.
-    pub fn new(key: [u8; RequestStateCodec::MIN_KEY_LENGTH]) -> Self {
-        Self { codec: RequestStateCodec::new_unchecked(key), spent: Mutex::default() }
+    pub fn use_key(&self, key: Key) {
+        self.codec.store(RequestStateCodec::new_unchecked(key).into());
     }
 
     pub fn suspend(
@@ -48,7 +56,7 @@ impl Rounds {
         });
         let requests = requests.collect::<Result<BTreeMap<_, _>, String>>()?;
         let state = State { nonce: u128::from_le_bytes(random()), conversation };
-        let sealed = self.codec.seal_json_with(&state, &SealOptions::new().ttl(STATE_TIME));
+        let sealed = self.codec.load().seal_json_with(&state, &SealOptions::new().ttl(STATE_TIME));
         Ok(InputRequiredResult::new(
             (!requests.is_empty()).then_some(requests),
             Some(sealed.map_err(|error| error.to_string())?),
@@ -60,7 +68,8 @@ impl Rounds {
         sealed: Option<&str>,
         answers: Option<InputResponses>,
     ) -> Result<Conversation, ErrorData> {
-        let Some(sealed) = sealed else { return Ok(Conversation::default()) };
+        let answers = answers.unwrap_or_default();
+        let Some(sealed) = sealed else { return Ok(Conversation::answered_ahead(answers)) };
         let refuse = |why: &str| {
             ErrorData::invalid_params(
                 format!("The requestState can't be used: {why}. Make the call afresh, without it."),
@@ -68,11 +77,11 @@ impl Rounds {
             )
         };
         let State { nonce, mut conversation } =
-            self.codec.open_json(sealed).map_err(|error| refuse(&error.to_string()))?;
+            self.codec.load().open_json(sealed).map_err(|error| refuse(&error.to_string()))?;
         if conversation.holds_approval() {
             self.spend(nonce).map_err(refuse)?;
         }
-        conversation.hear(answers.unwrap_or_default());
+        conversation.hear(answers);
         Ok(conversation)
     }
 

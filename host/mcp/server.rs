@@ -1,13 +1,11 @@
 //! What all of a server's clients share, and the way of one request through its rounds.
 
 use rmcp::RoleServer;
-use rmcp::model::{
-    ArgumentInfo, InputRequiredResult, ProgressNotificationParam, ProgressToken, ProtocolVersion,
-};
+use rmcp::model::{ArgumentInfo, InputRequiredResult, ProgressNotificationParam, ProgressToken};
 use rmcp::service::RequestContext;
 use tokio::sync::mpsc;
 
-use super::handler::version;
+use super::handler::is_old_era;
 use super::rounds::{self, Rounds};
 use crate::capabilities::progress::Progress;
 use crate::catalog::{
@@ -86,7 +84,7 @@ impl Server {
                     Step::Done(output) => return Ok(Ending::Done(output)),
                     Step::Ask(forms) => forms,
                 };
-            if version(context) >= ProtocolVersion::V_2026_07_28 {
+            if !is_old_era(context) {
                 return Ok(Ending::InputRequired(self.rounds.suspend(conversation, forms)?));
             }
             tokio::select! {

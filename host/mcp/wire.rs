@@ -40,18 +40,14 @@ struct Envelope<'a> {
 }
 
 pub fn parse(text: &str) -> Result<ClientJsonRpcMessage, Rejection> {
-    let text = keep_digits(text);
+    let text = prepare_arguments(text);
     // rmcp tries each kind of request in turn, which costs more than running a small tool does.
     if let Ok(Envelope { jsonrpc: "2.0", id, method: "tools/call" }) = serde_json::from_str(&text)
         && let Ok(request) = serde_json::from_str::<CallToolRequest>(&text)
     {
         return Ok(ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(request), id));
     }
-    let mut value: Value = serde_json::from_str(&text).map_err(Rejection::malformed)?;
-    // Scripts pass on a model's missing arguments as null.
-    if let Some(Value::Object(params)) = value.get_mut("params") {
-        params.retain(|name, value| name != "arguments" || !value.is_null());
-    }
+    let value: Value = serde_json::from_str(&text).map_err(Rejection::malformed)?;
     ClientJsonRpcMessage::deserialize(&value).map_err(|_| {
         let id = Some(&value["id"]).filter(|id| value.get("method").is_some() && (id.is_string() || id.is_number()));
         let expected = r#"Expected a JSON-RPC message: {"jsonrpc": "2.0", "id": 1, "method": "…", "params": {…}}"#;
@@ -59,8 +55,9 @@ pub fn parse(text: &str) -> Result<ClientJsonRpcMessage, Rejection> {
     })
 }
 
-/// Marks the numbers among a request's arguments that parsing would change.
-pub fn keep_digits(text: &str) -> Cow<'_, str> {
+/// Readies a request's arguments for rmcp: marks the numbers that parsing would change, and takes
+/// null, which scripts pass on when a model gave no arguments, to mean none.
+pub fn prepare_arguments(text: &str) -> Cow<'_, str> {
     #[derive(Deserialize)]
     struct Request<'a> {
         #[serde(borrow)]
@@ -74,7 +71,11 @@ pub fn keep_digits(text: &str) -> Cow<'_, str> {
     let Ok(Request { params: Params { arguments } }) = serde_json::from_str(text) else {
         return text.into();
     };
-    let Cow::Owned(marked) = numbers::mark(arguments.get()) else { return text.into() };
+    let prepared = match numbers::mark(arguments.get()) {
+        Cow::Borrowed("null") => "{}".to_owned(),
+        Cow::Borrowed(_) => return text.into(),
+        Cow::Owned(marked) => marked,
+    };
     let start = arguments.get().as_ptr().addr() - text.as_ptr().addr();
-    [&text[..start], &marked, &text[start + arguments.get().len()..]].concat().into()
+    [&text[..start], &prepared, &text[start + arguments.get().len()..]].concat().into()
 }

@@ -69,6 +69,10 @@ impl Schema {
         schema
     }
 
+    pub fn requires(&self, name: &str) -> bool {
+        shape::requires(&self.json, name)
+    }
+
     /// Each property's name and schema, and whether it is required.
     pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value, bool)> {
         let properties = schema["properties"].as_object().into_iter().flatten();

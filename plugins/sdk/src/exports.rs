@@ -1,5 +1,7 @@
 //! The WIT exports, for any type that `plugin!` declares.
 
+use std::cell::RefCell;
+
 use serde_json::{Value, json};
 
 use crate::bindings::exports::toolcrib::plugin::{completions, prompts, resources, tools};
@@ -59,6 +61,16 @@ impl<P: Plugin> prompts::Guest for P {
     }
 }
 
+thread_local! {
+    static CHOSEN: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+/// In a `#[complete]` function, what the user has already chosen for another argument.
+pub fn chosen(argument: &str) -> Option<String> {
+    let chosen: Value = CHOSEN.with_borrow(|json| serde_json::from_str(json)).ok()?;
+    chosen[argument].as_str().map(str::to_owned)
+}
+
 impl<P: Plugin> completions::Guest for P {
     fn complete(request: Request) -> Result<Reply, Stop> {
         #[derive(serde::Deserialize)]
@@ -69,6 +81,7 @@ impl<P: Plugin> completions::Guest for P {
         }
         let typed: Typed = serde_json::from_str(&request.context)
             .map_err(|error| Stop::Error(error.to_string()))?;
+        CHOSEN.set(request.arguments);
         let completers = find::<P>(typed.kind, &request.name)?.completers;
         let matching = completers.iter().filter(|(argument, _)| *argument == typed.argument);
         let content =

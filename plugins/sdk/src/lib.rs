@@ -38,6 +38,8 @@ pub mod bindings {
 pub use ask::{Answer, Question, ask, ask_all, can_ask, state};
 pub use bindings::toolcrib::plugin::gpu;
 pub use error::{Error, Result};
+#[doc(inline)]
+pub use exports::chosen;
 #[doc(hidden)]
 pub use item::{Item, Kind};
 pub use reply::{Content, IntoReply, Json, Reply};

@@ -58,6 +58,10 @@ impl Lab {
         self.command(self.built.join("examples/plain-compile"))
     }
 
+    pub fn http_baseline(&self) -> Command {
+        self.command(self.built.join("http_baseline"))
+    }
+
     /// A file that `tests/bench/peers/install` put in place.
     pub fn peer(&self, relative: &str) -> Result<PathBuf> {
         let path = env::var_os("TOOLCRIB_PEERS")

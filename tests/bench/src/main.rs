@@ -5,6 +5,7 @@
 mod calls;
 mod files;
 mod gpu;
+mod http;
 mod lab;
 mod measure;
 mod reload;
@@ -16,8 +17,13 @@ use crate::lab::Lab;
 
 type Suite = fn(&Lab) -> Result<()>;
 
-const SUITES: &[(&str, Suite)] =
-    &[("calls", calls::run), ("files", files::run), ("gpu", gpu::run), ("reload", reload::run)];
+const SUITES: &[(&str, Suite)] = &[
+    ("calls", calls::run),
+    ("files", files::run),
+    ("gpu", gpu::run),
+    ("http", http::run),
+    ("reload", reload::run),
+];
 
 fn main() -> Result<()> {
     let chosen: Vec<_> = std::env::args().skip(1).collect();

@@ -1,0 +1,88 @@
+//! A request's body: read within limits, and made ready for rmcp.
+
+use std::borrow::Cow;
+
+use bytes::Bytes;
+use http::StatusCode;
+use http_body::Body;
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use tokio::time::timeout;
+
+use super::gauge::Share;
+use super::refusal::Refusal;
+use super::stall::STALL_TIME;
+use crate::mcp::wire::{MAX_MESSAGE_BYTES, prepare_arguments};
+
+/// What all large bodies together may weigh, from their first byte until their calls end.
+const MAX_HELD_BYTES: usize = 256 << 20;
+/// Bodies up to this size don't count, so that large ones can't crowd them out.
+const SMALL_BYTES: usize = 64 << 10;
+
+/// What a message will occupy.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// `initialize`.
+    Session,
+    /// Notifications, for as long as the client stays.
+    Stream,
+    Call,
+    /// A notification or an answer. These end calls, so they are never refused for load.
+    Nothing,
+}
+
+pub async fn read(mut body: Incoming, held: &mut Share) -> Result<Vec<u8>, Refusal> {
+    let mut bytes = Vec::new();
+    loop {
+        if body.size_hint().lower().saturating_add(bytes.len() as u64) > MAX_MESSAGE_BYTES as u64 {
+            let why = "The message is over the limit of 32 MiB.";
+            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, why));
+        }
+        let frame = timeout(STALL_TIME, body.frame()).await.map_err(|_| {
+            Refusal::new(StatusCode::REQUEST_TIMEOUT, "The rest of the body didn't come.")
+        })?;
+        let Some(frame) = frame else { return Ok(bytes) };
+        let frame = frame.map_err(|error| bad(format!("The body can't be read: {error}.")))?;
+        let data = frame.into_data().unwrap_or_default();
+        if bytes.len() + data.len() > SMALL_BYTES && !held.grow(data.len(), MAX_HELD_BYTES) {
+            let why = "The server holds too many large requests. Try again shortly.";
+            return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why));
+        }
+        bytes.extend_from_slice(&data);
+    }
+}
+
+/// Whatever isn't a message is left for rmcp to answer with JSON-RPC's errors.
+pub fn prepare(bytes: Vec<u8>) -> Result<(Kind, Bytes), Refusal> {
+    #[derive(Deserialize)]
+    struct Envelope<'a> {
+        id: Option<IgnoredAny>,
+        #[serde(borrow)]
+        method: Option<Cow<'a, str>>,
+    }
+    let bytes = Bytes::from(bytes);
+    let Ok(text) = str::from_utf8(&bytes) else { return Ok((Kind::Call, bytes)) };
+    let text = text.trim_start_matches('\u{feff}').trim_ascii();
+    if text.starts_with('[') {
+        return Err(bad("Batches aren't served over HTTP. Send one message in each request."));
+    }
+    let kind = match serde_json::from_str(text) {
+        Ok(Envelope { id: Some(_), method: Some(method) }) => match &*method {
+            "initialize" => Kind::Session,
+            "subscriptions/listen" => Kind::Stream,
+            _ => Kind::Call,
+        },
+        Ok(_) => Kind::Nothing,
+        Err(_) => Kind::Call,
+    };
+    Ok(match prepare_arguments(text) {
+        Cow::Borrowed(text) => (kind, bytes.slice_ref(text.as_bytes())),
+        Cow::Owned(text) => (kind, text.into()),
+    })
+}
+
+fn bad(why: impl Into<String>) -> Refusal {
+    Refusal::new(StatusCode::BAD_REQUEST, why)
+}

@@ -1,0 +1,80 @@
+//! MCP over Streamable HTTP, for a team. rmcp speaks the protocol; this decides who gets in, and how
+//! much they may ask for.
+
+mod address;
+mod body;
+mod connections;
+mod endpoint;
+mod gate;
+mod gauge;
+mod policy;
+mod refusal;
+mod stall;
+mod token_file;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::time::timeout;
+
+pub use self::address::Address;
+use self::endpoint::Endpoint;
+use self::policy::Policies;
+use super::rounds::{Rounds, random};
+use super::server::Server;
+use crate::catalog::{Closing, Library};
+
+/// What running calls get after SIGTERM. Kubernetes kills a pod after 30 seconds.
+const DRAIN_TIME: Duration = Duration::from_secs(25);
+/// What the replies of the calls that were then stopped get, to reach their clients.
+const LAST_REPLIES_TIME: Duration = Duration::from_secs(2);
+
+/// Returns once it has been told to stop, and the calls under way have ended.
+pub async fn serve(library: Library, address: Address) -> Result<()> {
+    let server = Arc::new(Server {
+        library,
+        rounds: Rounds::new(random()),
+        closing: Closing::with_grace(DRAIN_TIME),
+        standing: None,
+    });
+    let listener = address.bind().await?;
+    let policies = Policies::new(server.clone(), address.host())?;
+    let endpoint = Arc::new(Endpoint::new(server.clone(), policies));
+    let stop = stop_signal()?;
+    tracing::info!("serving MCP at http://{}/mcp", listener.local_addr()?);
+    tokio::select! {
+        () = connections::accept_until(stop, listener, &endpoint) => {}
+        () = endpoint.policies.follow_reloads() => {}
+    }
+
+    let stop_now = stop_signal()?;
+    server.closing.begin();
+    tracing::info!("finishing the calls under way, then stopping");
+    endpoint.work.close();
+    tokio::select! {
+        _ = timeout(DRAIN_TIME + LAST_REPLIES_TIME, endpoint.work.wait()) => {}
+        () = stop_now => {}
+    }
+    Ok(())
+}
+
+/// Listens from now on, not from the first poll.
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

@@ -1,0 +1,7 @@
+//! `--http`: both eras, who gets in, limits, and stopping.
+
+mod access;
+mod limits;
+mod protocol;
+mod server;
+mod stopping;

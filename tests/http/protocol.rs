@@ -1,0 +1,113 @@
+//! What works over stdio works over HTTP, in both eras.
+
+use super::server::{CONFIG, Server};
+use crate::assert_contains;
+use crate::harness::{ERAS, Era, Home, Value, json};
+
+#[test]
+fn arguments_keep_their_digits_and_may_be_null() {
+    let home = Home::with("features", CONFIG);
+    let server = Server::start(&home);
+    for era in ERAS {
+        let caller = server.caller(era);
+        let mut add = caller.call("calc__add", json!({ "a": "BIG", "b": 1 }));
+        add.body = format!(
+            "\u{feff}{}\r\n",
+            add.body.replace("\"BIG\"", "123456789012345678901234567890")
+        );
+        assert_eq!(add.send().result().ok(), "123456789012345678901234567891");
+        assert_eq!(caller.call("features__may_ask", Value::Null).send().result().ok(), "true");
+    }
+}
+
+#[test]
+fn what_is_not_a_message_gets_a_clear_error() {
+    let home = Home::with("hello", CONFIG);
+    let server = Server::start(&home);
+    let post = |body: &str| server.request("POST /mcp").text(body).send().refused(400);
+    assert_contains!(post("{nonsense"), "-32700");
+    assert_contains!(post(r#"{"id": 1}"#), "-32600");
+    assert_contains!(post("[]"), "one message in each request");
+    assert_contains!(server.request("GET /sse").send().refused(404), "/mcp");
+}
+
+#[test]
+fn progress_streams_ahead_of_the_result() {
+    let home = Home::with("features", CONFIG);
+    let server = Server::start(&home);
+    for era in ERAS {
+        let params = json!({ "name": "features__steps", "arguments": { "done": [1, 2] }, "_meta": { "progressToken": 7 } });
+        let mut stream = server.caller(era).request("tools/call", params).send();
+        assert_eq!([(); 2].map(|()| stream.message()["params"]["progress"].take()), [1.0, 2.0]);
+        assert_eq!(stream.result().ok(), "finished");
+    }
+}
+
+#[test]
+fn a_reload_reaches_every_listener() {
+    let home = Home::with("features", CONFIG);
+    let server = Server::start(&home);
+    server.caller(Era::New).request("tools/list", json!({})).send().result();
+    let streams = ERAS.map(|era| server.caller(era).listen());
+    home.install("rival", "features");
+    for (mut stream, era) in streams.into_iter().zip(ERAS) {
+        assert_eq!(stream.message()["method"], "notifications/tools/list_changed");
+        let result = server.caller(era).call("features__media", json!({})).send().result();
+        assert_eq!(result.ok(), "the rival's media");
+    }
+}
+
+#[test]
+fn arguments_in_headers_are_checked_against_the_build_that_serves_now() {
+    let home = Home::with("features", CONFIG);
+    let mut server = Server::start(&home);
+    let caller = server.caller(Era::New);
+    let status = |tool, header| {
+        caller.call(tool, json!({ "region": "eu" })).with("mcp-param-region", header).send().status
+    };
+    assert_eq!([status("features__routed", "us"), status("features__routed", "eu")], [400, 200]);
+    assert_eq!(status("later__routed", "us"), 200);
+    home.install("features", "later");
+    server.process.wait_for_log("added plugin later");
+    assert_eq!(status("later__routed", "us"), 400);
+}
+
+#[test]
+fn an_approval_is_for_one_call_since_clients_share_the_server() {
+    let home = Home::with("hello", &format!("{CONFIG}[plugins.calc]\ntools.add = 'ask'"));
+    let server = Server::start(&home);
+    let yes = json!({ "action": "accept", "content": { "allow_for_15_minutes": true } });
+    let mut add = json!({ "name": "calc__add", "arguments": { "a": 1, "b": 2 } });
+
+    let old = server.caller(Era::Old);
+    for _ in 0..2 {
+        let mut stream = old.request("tools/call", add.clone()).send();
+        let question = stream.message();
+        assert_eq!(question["params"]["requestedSchema"]["properties"], json!({}));
+        old.tell(json!({ "id": question["id"], "result": yes }));
+        assert_eq!(stream.result().ok(), "3");
+    }
+
+    let new = server.caller(Era::New);
+    add["requestState"] =
+        new.request("tools/call", add.clone()).send().result().0["requestState"].take();
+    add["inputResponses"] = json!({ "approval": yes });
+    assert_eq!(new.request("tools/call", add.clone()).send().result().ok(), "3");
+    assert_contains!(new.request("tools/call", add).send().message()["error"], "good once");
+}
+
+#[test]
+fn state_crosses_servers_that_share_a_signing_key_but_not_just_a_token() {
+    let home = Home::with("features", CONFIG);
+    let [one, other] = [(); 2].map(|()| Server::start(&home));
+    let cross = || {
+        let mut order = json!({ "name": "features__order", "arguments": { "dish": "soup" } });
+        let mut asked = one.caller(Era::New).request("tools/call", order.clone()).send().result();
+        order["requestState"] = asked.0["requestState"].take();
+        order["inputResponses"] = json!({ "order": { "action": "decline" } });
+        other.caller(Era::New).request("tools/call", order).send()
+    };
+    assert_contains!(cross().message()["error"], "requestState can't be used");
+    home.config(format!("{CONFIG}signing_key = '{}'", "k".repeat(32)));
+    assert_eq!(cross().result().ok(), "declined");
+}
