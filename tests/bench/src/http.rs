@@ -129,8 +129,9 @@ impl Connection {
         }
         let body =
             self.post(json!({ "id": term, "method": "tools/call", "params": params })).await?;
-        let start = body.find('{').with_context(|| format!("no reply in {body}"))?;
-        let sum = text(serde_json::from_str::<Value>(&body[start..])?["result"].take())?;
+        let reply = body.lines().find_map(|line| Some(&line[line.find('{')?..]));
+        let reply = reply.with_context(|| format!("no reply in {body}"))?;
+        let sum = text(serde_json::from_str::<Value>(reply)?["result"].take())?;
         ensure!(sum.parse() == Ok(f64::from(term + 37)), "{term} + 37 came back as {sum}");
         Ok(())
     }
