@@ -7,9 +7,11 @@ mod files;
 mod gpu;
 mod http;
 mod lab;
+mod load;
 mod measure;
 mod reload;
 mod session;
+mod soak;
 
 use anyhow::{Result, ensure};
 
@@ -19,6 +21,8 @@ type Suite = fn(&Lab) -> Result<()>;
 
 const SUITES: &[(&str, Suite)] = &[
     ("calls", calls::run),
+    ("load", load::run),
+    ("soak", soak::run),
     ("files", files::run),
     ("gpu", gpu::run),
     ("http", http::run),
