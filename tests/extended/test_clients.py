@@ -1,4 +1,4 @@
-"""Real MCP clients against the real binary, in each era that they speak.
+"""Real MCP clients against the real binary, over stdio and HTTP, in each era that they speak.
 
 The programs in drivers/ play one plan: list the tools, make the calls, give the answers to the
 approval prompts, rename a file, and list again on hearing that the list changed.
@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from conftest import BINARY, FIXTURES, ROOT, TARGET
 from stand_in_gpus import install_gpus, uuid
+from team_server import TOKEN, Replica
 
 DRIVERS = Path(__file__).parent / "drivers"
 INSPECTOR = [os.environ.get("NODE_22", "node"), ROOT / "node_modules/.bin/mcp-inspector", "--cli"]
@@ -26,25 +27,38 @@ READS = {
     "cat": ["fs__cat", {"path": "note.txt"}],
     "gpu": ["gpu__find", {}],
 }
-# The last write has no answer: the one before it allows the tool for a while.
 WRITES = {
     name: ["fs__write", {"path": name, "content": NOTE}]
-    for name in ["accepted", "declined", "standing", "unasked"]
+    for name in ["accepted", "declined", "third", "fourth"]
 }
-ANSWERS = [
-    {"action": "accept", "content": {}},
-    {"action": "decline"},
-    {"action": "accept", "content": {"allow_for_15_minutes": True}},
-]
+ACCEPT = {"action": "accept", "content": {}}
+DECLINE = {"action": "decline"}
+ACCEPT_FOR_A_WHILE = {"action": "accept", "content": {"allow_for_15_minutes": True}}
+# Only stdio offers a standing approval, after which the fourth write isn't asked about.
+ANSWERS = {
+    "stdio": [ACCEPT, DECLINE, ACCEPT_FOR_A_WHILE],
+    "http": [ACCEPT, DECLINE, ACCEPT, ACCEPT],
+}
+
+
+@pytest.fixture(params=["stdio", "http"])
+def transport(request):
+    return request.param
 
 
 @pytest.fixture
-def server(home):
-    """How a client starts it."""
+def server(home, transport):
+    """How a client reaches it, as an entry of `mcpServers`."""
     install_gpus(home, 9000, 70000, 30000)
     home.write("project/note.txt", NOTE)
-    home.config("[plugins.fs]\nwrite = ['~/project']\ntools = { write = 'ask' }")
-    return {"command": str(BINARY), "args": [], "env": home.env}
+    home.config(
+        f"[http]\ntoken = '{TOKEN}'\n"
+        "[plugins.fs]\nwrite = ['~/project']\ntools = { write = 'ask' }"
+    )
+    if transport == "stdio":
+        return {"command": str(BINARY), "args": [], "env": home.env}
+    url = f"http://{Replica(home).address}/mcp"
+    return {"type": "http", "url": url, "headers": {"Authorization": f"Bearer {TOKEN}"}}
 
 
 def old_python():
@@ -110,7 +124,7 @@ def written(home):
     ],
 )
 def test_a_client_calls_tools_answers_approvals_and_hears_of_a_reload(
-    home, server, client, version
+    home, transport, server, client, version
 ):
     tools = served(home)
     plugins = home.path / "config/toolcrib/plugins"
@@ -120,7 +134,7 @@ def test_a_client_calls_tools_answers_approvals_and_hears_of_a_reload(
         "modern": version == MODERN,
         "server": server,
         "calls": READS | WRITES | {"sloppy": ["fs__cat", {"path": "note.txt", "lines": 1}]},
-        "answers": ANSWERS,
+        "answers": ANSWERS[transport],
         "rename": [shutil.copy(FIXTURES / "hello.wasm", home.path), str(plugins / "hello.wasm")],
     }
     report = printed(run(home, *driver(client), json.dumps(plan)))
@@ -133,10 +147,10 @@ def test_a_client_calls_tools_answers_approvals_and_hears_of_a_reload(
     assert "limit" in results["sloppy"]["content"][0]["text"]
 
     shown = [json.loads(prompt.partition("\n")[2]) for prompt in report["prompts"]]
-    assert shown == [arguments for _, arguments in WRITES.values()][: len(ANSWERS)]
+    assert shown == [arguments for _, arguments in WRITES.values()][: len(ANSWERS[transport])]
     assert all("fs__write" in prompt for prompt in report["prompts"])
     assert [name for name in WRITES if results[name]["isError"]] == ["declined"]
-    assert written(home) == dict.fromkeys(["accepted", "standing", "unasked"], NOTE)
+    assert written(home) == dict.fromkeys(["accepted", "third", "fourth"], NOTE)
 
     assert report["later_tools"] == served(home) != tools
 

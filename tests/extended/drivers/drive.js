@@ -6,21 +6,17 @@ const plan = JSON.parse(process.argv[2]);
 const prompts = [];
 
 const isFirstMajor = plan.client === "typescript-1";
-const { Client } = await import(
-  isFirstMajor ? "@modelcontextprotocol/sdk/client/index.js" : "@modelcontextprotocol/client"
-);
-const { StdioClientTransport } = await import(
-  isFirstMajor ? "@modelcontextprotocol/sdk/client/stdio.js" : "@modelcontextprotocol/client/stdio"
-);
-const elicitation = isFirstMajor
-  ? (await import("@modelcontextprotocol/sdk/types.js")).ElicitRequestSchema
-  : "elicitation/create";
+const modules = isFirstMajor
+  ? ["sdk/client/index.js", "sdk/client/stdio.js", "sdk/client/streamableHttp.js", "sdk/types.js"]
+  : ["client", "client/stdio"];
+const sdk = {};
+for (const name of modules) Object.assign(sdk, await import(`@modelcontextprotocol/${name}`));
 
 let onChanged;
 const laterTools = new Promise((resolve, reject) => {
   onChanged = (error, tools) => (error ? reject(error) : resolve(tools));
 });
-const client = new Client(
+const client = new sdk.Client(
   { name: "tests", version: "1" },
   {
     capabilities: { elicitation: { form: {} } },
@@ -28,17 +24,20 @@ const client = new Client(
     versionNegotiation: { mode: plan.modern ? "auto" : "legacy" },
   },
 );
+const elicitation = isFirstMajor ? sdk.ElicitRequestSchema : "elicitation/create";
 client.setRequestHandler(elicitation, ({ params }) => {
   prompts.push(params.message);
   return plan.answers[prompts.length - 1];
 });
 
-const transport = new StdioClientTransport(plan.server);
-// The first major version tells only its transport which revision was agreed.
-let version;
-if (isFirstMajor) transport.setProtocolVersion = (agreed) => (version = agreed);
+const { url, headers } = plan.server;
+const transport = url
+  ? new sdk.StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } })
+  : new sdk.StdioClientTransport(plan.server);
+// The first major version tells only the transport which revision was agreed.
+transport.setProtocolVersion ??= (agreed) => (transport.protocolVersion = agreed);
 await client.connect(transport);
-version ??= client.getNegotiatedProtocolVersion();
+const version = isFirstMajor ? transport.protocolVersion : client.getNegotiatedProtocolVersion();
 
 const names = (tools) => tools.map((tool) => tool.name);
 const tools = names((await client.listTools()).tools);

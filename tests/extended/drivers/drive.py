@@ -11,6 +11,8 @@ from contextlib import nullcontext
 
 PLAN = json.loads(sys.argv[1])
 MODE = "auto" if PLAN["modern"] else "legacy"
+SERVER = PLAN["server"]
+URL = SERVER.get("url")
 prompts = []
 changed = asyncio.Event()
 
@@ -63,27 +65,32 @@ async def play_with_sdk(client, version):
 
 async def mcp_1():
     from mcp import ClientSession, StdioServerParameters, stdio_client
+    from mcp.client.streamable_http import streamablehttp_client
 
+    if URL:
+        transport = streamablehttp_client(URL, SERVER["headers"])
+    else:
+        transport = stdio_client(StdioServerParameters(**SERVER))
     handlers = {"elicitation_callback": on_elicitation, "message_handler": on_message}
-    async with (
-        stdio_client(StdioServerParameters(**PLAN["server"])) as streams,
-        ClientSession(*streams, **handlers) as session,
-    ):
+    async with transport as streams, ClientSession(*streams[:2], **handlers) as session:
         return await play_with_sdk(session, (await session.initialize()).protocolVersion)
 
 
 async def mcp_2():
     from mcp import Client, StdioServerParameters
+    from mcp.client.oauth import BearerAuth
 
+    server = URL or StdioServerParameters(**SERVER)
+    auth = BearerAuth(SERVER["headers"]["Authorization"].removeprefix("Bearer ")) if URL else None
     handlers = {"elicitation_callback": on_elicitation, "message_handler": on_message}
-    async with Client(StdioServerParameters(**PLAN["server"]), mode=MODE, **handlers) as client:
+    async with Client(server, auth=auth, mode=MODE, **handlers) as client:
         return await play_with_sdk(client, client.protocol_version)
 
 
 async def fastmcp():
     from fastmcp import Client
     from fastmcp.client.elicitation import ElicitResult
-    from fastmcp.client.transports import StdioTransport
+    from fastmcp.client.transports import StdioTransport, StreamableHttpTransport
 
     async def on_form(message, form, _params, _context):
         answer = next_answer(message)
@@ -99,7 +106,10 @@ async def fastmcp():
             "isError": result.is_error,
         }
 
-    transport = StdioTransport(**PLAN["server"], keep_alive=False)
+    if URL:
+        transport = StreamableHttpTransport(URL, SERVER["headers"])
+    else:
+        transport = StdioTransport(**SERVER, keep_alive=False)
     handlers = {"elicitation_handler": on_form, "message_handler": on_message}
     async with Client(transport, mode=MODE, **handlers) as client:
         return await play(client, client.protocol_version, client.list_tools, call_tool)
