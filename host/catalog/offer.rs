@@ -7,7 +7,7 @@ use tokio::sync::Mutex;
 
 use super::build::Build;
 use super::listing::{Item, Requirement};
-use super::schema::{Schema, portable};
+use super::schema::Schema;
 use crate::capabilities::{Access, Grants, remedy};
 use crate::config::{PluginConfig, ToolMode, is_portable_name};
 use crate::sandbox::Interface;
@@ -203,11 +203,11 @@ impl Offer {
     /// Its entry in MCP's list.
     pub fn describe(&self) -> Value {
         let item = self.item();
-        let schema = portable(&item.input_schema.json);
+        let schema = item.input_schema.portable();
         let mut entry = json!({ "name": self.plugin.served_name(item), "title": item.title, "description": item.description });
         match self.interface {
             Interface::Tools | Interface::Completions => {
-                entry["inputSchema"] = schema;
+                entry["inputSchema"] = schema.clone();
                 entry["outputSchema"] =
                     json!(item.output_schema.as_ref().map(Schema::as_object_schema));
                 entry["annotations"] = self.hints();
@@ -218,7 +218,7 @@ impl Offer {
                 entry["mimeType"] = json!(item.mime_type);
             }
             Interface::Prompts => {
-                let arguments = Schema::properties(&schema).map(|(name, property, required)| {
+                let arguments = Schema::properties(schema).map(|(name, property, required)| {
                     without_nulls(json!({ "name": name, "description": property["description"].as_str(), "required": required }))
                 });
                 entry["arguments"] = arguments.collect();

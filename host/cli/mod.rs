@@ -21,7 +21,7 @@ use clap::{Parser, Subcommand};
 use tokio::runtime::Builder;
 
 use crate::config::{Config, PluginConfig};
-use crate::{capabilities, logging};
+use crate::{capabilities, logging, sandbox};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -78,7 +78,11 @@ enum Command {
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
     logging::start();
-    let result = match cli.command.unwrap_or(Command::Serve(cli.serve)) {
+    let command = cli.command.unwrap_or(Command::Serve(cli.serve));
+    if matches!(command, Command::Serve(_) | Command::Call(_)) {
+        sandbox::warm_up();
+    }
+    let result = match command {
         Command::Serve(args) if args.http.is_some() => {
             block_on_runtime(Builder::new_multi_thread(), serve::run(args))
         }

@@ -38,15 +38,14 @@ impl Server {
     ) -> Result<Ending, Failure> {
         let client = || client_name(context);
         let trail = &Trail::new(&self.library.latest(), call, &client);
+        // Boxed, because rmcp moves each request's future several times, and this one is large.
+        let rounds =
+            |progress| Box::pin(self.run_rounds(call, conversation, progress, trail, context));
         let Some(token) = context.meta.get_progress_token() else {
-            return unless_cancelled(
-                context,
-                self.run_rounds(call, conversation, None, trail, context),
-            )
-            .await;
+            return unless_cancelled(context, rounds(None)).await;
         };
         let (listener, reports) = mpsc::channel(QUEUED_PROGRESS_REPORTS);
-        let rounds = self.run_rounds(call, conversation, Some(listener), trail, context);
+        let rounds = rounds(Some(listener));
         unless_cancelled(context, with_progress(rounds, reports, token, context)).await
     }
 
@@ -59,7 +58,8 @@ impl Server {
         let (catalog, client) = (self.library.current().await, || client_name(context));
         let (closing, trail) = (&self.closing, &Trail::new(&catalog, call, &client));
         let caller = Caller { can_ask: false, standing: None, progress: None, closing, trail };
-        unless_cancelled(context, catalog.complete(call, &typed.name, &typed.value, &caller)).await
+        let suggestions = Box::pin(catalog.complete(call, &typed.name, &typed.value, &caller));
+        unless_cancelled(context, suggestions).await
     }
 
     async fn run_rounds(

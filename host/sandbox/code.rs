@@ -1,6 +1,6 @@
 //! A compiled plugin, whether it follows the contract or is a plain component.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicU32;
 
 use anyhow::Result;
 use wasmtime::Store;
@@ -56,8 +56,8 @@ pub struct Lists {
 pub struct Code {
     ready: InstancePre<State>,
     kind: Kind,
-    /// The last call outlasted its first slice, so the next shouldn't try the protocol's thread.
-    pub(super) was_slow: AtomicBool,
+    /// How many calls in a row have had to leave the protocol's thread.
+    pub(super) slow_streak: AtomicU32,
 }
 
 enum Kind {
@@ -73,7 +73,7 @@ impl Code {
             false => Kind::Plain(Plain::new(component, docs)?),
         };
         let ready = linker.instantiate_pre(component).map_err(unfit::unlinkable)?;
-        Ok(Self { ready, kind, was_slow: AtomicBool::new(false) })
+        Ok(Self { ready, kind, slow_streak: AtomicU32::new(0) })
     }
 
     pub fn exports(&self, interface: Interface) -> bool {

@@ -49,6 +49,11 @@ fn runtime() -> Result<&'static Runtime> {
     RUNTIME.as_ref().map_err(|error| anyhow!("the sandbox can't start: {error:#}"))
 }
 
+/// Makes the engine on another thread, while this one reads the config and shakes hands.
+pub fn warm_up() {
+    let _ = std::thread::Builder::new().spawn(runtime);
+}
+
 /// The code of the plugin with this digest, if it is in the cache. Blocks.
 pub fn load_cached(digest: &str) -> Result<Option<Arc<Code>>> {
     let runtime = runtime()?;

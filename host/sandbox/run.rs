@@ -20,6 +20,9 @@ use crate::capabilities::{Access, Denials, Grants, State, progress};
 /// The first tick may come at once, so two give a call at least one whole tick.
 const FIRST_SLICE_TICKS: u64 = 2;
 const LATER_SLICE_TICKS: u64 = 5;
+/// After this many slow calls, a plugin's next ones start on their own threads. One alone may only
+/// have lost its turn on a busy processor.
+const SLOW_STREAK: u32 = 2;
 /// What a plugin may pass to the host in one go. `failure` names this limit.
 const MAX_TRANSFER_BYTES: usize = 64 << 20;
 
@@ -59,7 +62,7 @@ pub(super) async fn run<T: Send + 'static>(
     };
     let admitted = timeout(limits.timeout, admission).await.map_err(|_| failure::busy(limits))?;
 
-    let starts_here = !grants.may_block() && !code.was_slow.load(Relaxed);
+    let starts_here = !grants.may_block() && code.slow_streak.load(Relaxed) < SLOW_STREAK;
     let running = code.clone();
     let mut work = Box::pin(async move {
         let _held = (admitted, runtime.clock.keep_ticking());
@@ -71,14 +74,16 @@ pub(super) async fn run<T: Send + 'static>(
         store.set_epoch_deadline(FIRST_SLICE_TICKS);
         store.epoch_deadline_async_yield_and_update(LATER_SLICE_TICKS);
         let result = entry(&running, &mut store).await;
-        running.was_slow.store(started.elapsed() > TICK, Relaxed);
+        if started.elapsed() < TICK {
+            running.slow_streak.store(0, Relaxed);
+        }
         result.map_err(|error| failure::crashed(&error, store.data(), limits))
     });
     if starts_here {
         if let Poll::Ready(result) = futures::poll!(&mut work) {
             return result;
         }
-        code.was_slow.store(true, Relaxed);
+        code.slow_streak.fetch_add(1, Relaxed);
     }
 
     // The deadline is kept here, since that thread may be stuck in a host call.

@@ -83,7 +83,9 @@ class Home:
 
     def run(self, *args, **options):
         options = {"env": self.env, "cwd": self.path, "stdin": subprocess.DEVNULL} | options
-        return subprocess.run([BINARY, *args], capture_output=True, text=True, **options)
+        return subprocess.run(
+            [BINARY, *args], check=False, capture_output=True, text=True, **options
+        )
 
     def spawn(self, *command, **options):
         options = {"env": self.env, "cwd": self.path, "text": True} | options

@@ -22,6 +22,8 @@ pub struct Schema {
     pub json: Value,
     #[serde(skip)]
     validator: OnceLock<Result<Validator, String>>,
+    #[serde(skip)]
+    portable: OnceLock<Value>,
 }
 
 impl Default for Schema {
@@ -32,7 +34,7 @@ impl Default for Schema {
 
 impl Schema {
     pub fn new(json: Value) -> Self {
-        Self { json, validator: OnceLock::new() }
+        Self { json, validator: OnceLock::new(), portable: OnceLock::new() }
     }
 
     /// Fails unless this is a valid, self-contained schema of an object.
@@ -61,6 +63,10 @@ impl Schema {
         Err(faults.collect::<Vec<_>>().join("\n"))
     }
 
+    pub fn portable(&self) -> &Value {
+        self.portable.get_or_init(|| portable(&self.json))
+    }
+
     /// As written, with the `type` that MCP demands. Clients check results against an output schema,
     /// so it can't be narrowed as an input schema is.
     pub fn as_object_schema(&self) -> Value {
@@ -80,8 +86,7 @@ impl Schema {
     }
 
     fn usage(&self) -> String {
-        let schema = portable(&self.json);
-        let described = Self::properties(&schema).map(|(name, property, required)| {
+        let described = Self::properties(self.portable()).map(|(name, property, required)| {
             let kind = property["type"].as_str().unwrap_or("see the schema");
             format!("{name} ({kind}{})", if required { ", required" } else { "" })
         });

@@ -14,6 +14,8 @@ def add(a: float, b: float) -> float:
 
 
 if len(sys.argv) > 1:
-    server.run("http", show_banner=False, host="127.0.0.1", port=int(sys.argv[1]), log_level="error")
+    server.run(
+        "http", show_banner=False, host="127.0.0.1", port=int(sys.argv[1]), log_level="error"
+    )
 else:
     server.run(show_banner=False)
