@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 use tracing::subscriber::{NoSubscriber, set_default};
 
 use crate::catalog::{Catalog, Index, Interface, Library, Offer};
-use crate::config::{Flags, LeftOut, PluginConfig, Source, ToolMode};
+use crate::config::{ConfigFile, Flags, LeftOut, PluginConfig, Source, ToolMode};
 use crate::text::visible;
 
 #[derive(clap::Args)]
@@ -25,6 +25,7 @@ pub async fn run(args: Args) -> Result<()> {
     let catalog = Library::fixed(&args.flags)?.latest();
     let (index, gpus) = tokio::join!(catalog.index(), ask_gpus(&catalog));
     let mut faults = index.problems.clone();
+    faults.extend(check_http(&catalog.config.file).err().map(|error| format!("{error:#}")));
     let mut sections = vec![overview(&catalog, &mut faults)];
     for (name, plugin) in &catalog.config.plugins {
         let offers = catalog.offers_of(name).await;
@@ -71,6 +72,14 @@ fn overview(catalog: &Catalog, faults: &mut Vec<String>) -> Section {
         format!("{}, {arguments} arguments", log.path.display())
     });
     ("Server".to_owned(), vec![("config".to_owned(), file), ("audit log".to_owned(), audit)])
+}
+
+/// What would keep `--http` from starting. No token is generated.
+fn check_http(file: &ConfigFile) -> Result<()> {
+    let http = &file.settings.http;
+    http.signing_key(&http.token()?.unwrap_or_default())?;
+    http.token_file(file)?;
+    http.hosts().and(http.origins()).map(drop)
 }
 
 /// What a plugin can touch. Variables and headers are named, and their values never shown.

@@ -23,7 +23,10 @@ impl ConfigFile {
     }
 
     pub(super) fn secrets(&self) -> Vec<String> {
-        let mut secrets = Vec::new();
+        let token_files = self.token_files().filter(|path| path.is_file());
+        let tokens = token_files.filter_map(|path| std::fs::read(path).ok());
+        let mut secrets: Vec<_> =
+            tokens.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.trim().to_owned()).collect();
         self.each_template(&mut |keys, template| {
             let value = template.expand().unwrap_or_default();
             secrets.extend(url::Url::parse(&value).ok().and_then(|url| password(&url)));

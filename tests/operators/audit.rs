@@ -102,11 +102,12 @@ fn arguments_are_logged_on_request_and_secrets_never() {
         "audit_arguments = true\n[plugins.probe]\nenv = { A = 'key=${KEY}', B = 'hun\"ter2', C = '90210' }",
     );
     home.env.push(("KEY".into(), "s3cret-key".into()));
+    home.write("config/toolcrib/token", "s3cret-token\n");
     let mut client = home.serve(&[]);
     client.call("probe__repeat", json!({ "text": "a s3cret-key\nb", "times": 90210 }));
     client.call("probe__repeat", json!({ "text": "", "times": "hun\"ter2", "s3cret-key": 1 }));
     client.call("probe__allocate", json!({ "mib": "hun\"ter2" })).err();
-    client.not_served("s3cret-key");
+    client.not_served("s3cret-key s3cret-token");
     client.call("probe__repeat", json!({ "text": "s3cret-key".repeat(100_000), "times": 0 }));
     let log = home.read(LOG);
     assert!(!["s3cret", "ter2"].iter().any(|secret| log.contains(secret)), "{log}");

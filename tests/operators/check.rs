@@ -75,6 +75,7 @@ fn each_fault_is_named_and_fails_it() {
         ("[plugins.calc]\ntools = { evl = 'off' }", "Did you mean `eval`"),
         ("[plugins.x]\nsource = 'config.toml'", "plugin x didn't load"),
         ("[plugins.calc]\nenv = { A = '${UNSET}' }", "${UNSET} is not set"),
+        ("[http]\ntoken = '${UNSET}'", "`token` under [http]"),
         ("audit = 'config.toml/log'", "audit log"),
         (&format!("[gpu]\nprometheus = 'http://{closed}'"), "GPU source prometheus"),
     ] {
