@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::calls::add;
 use crate::lab::{Lab, source};
 use crate::measure::{alternate, duration, header, median_time, percentile, row, time};
-use crate::session::{Era, Session};
+use crate::session::{Era, Session, text};
 
 const GREETING: &str = "Hello";
 const PYTHON: &str = r#"from toolcrib import tool
@@ -31,7 +31,8 @@ pub fn run(lab: &Lab) -> Result<()> {
         return Ok(());
     }
     python(lab)?;
-    python_call(lab)
+    python_call(lab)?;
+    start_beside_a_compile(lab)
 }
 
 /// As long as `GREETING`, so that it can be patched into a built plugin.
@@ -57,12 +58,12 @@ fn python(lab: &Lab) -> Result<()> {
     let mut server = serve(lab, "python", &build_python(lab, GREETING)?)?;
     let (mut plain, mut cold, mut edited) = (Vec::new(), Vec::new(), Vec::new());
     for round in 0..3 {
-        let builds = [2 * round, 2 * round + 1].map(|edit| build_python(lab, &greeting(edit)));
-        let [first, second] = builds;
+        let edits = [2 * round, 2 * round + 1];
+        let [first, second] = edits.map(|edit| build_python(lab, &greeting(edit)));
         // Building loads the plugin, and so compiles it.
         fs::remove_dir_all(lab.path(".cache/toolcrib"))?;
-        cold.push(reload(lab, &mut server, "python", &first?, 2 * round)?);
-        edited.push(reload(lab, &mut server, "python", &second?, 2 * round + 1)?);
+        cold.push(reload(lab, &mut server, "python", &first?, edits[0])?);
+        edited.push(reload(lab, &mut server, "python", &second?, edits[1])?);
         let printed = lab.plain_compile().arg("python.wasm").output()?.stdout;
         plain.push(String::from_utf8(printed)?.trim().parse()?);
     }
@@ -92,6 +93,32 @@ fn python_call(lab: &Lab) -> Result<()> {
     Ok(())
 }
 
+/// The list is asked for first, which sets the Python plugin compiling.
+fn start_beside_a_compile(lab: &Lab) -> Result<()> {
+    fs::remove_dir_all(lab.path(".cache/toolcrib"))?;
+    Session::open(lab.toolcrib(&[]), Era::Old)?.request("tools/list", json!({}))?;
+    let mut flags: [&[&str]; 2] = [&["--plugin", "python.wasm"], &[]];
+    let times = alternate(9, &mut flags, |flags| {
+        time(|| {
+            let mut server = Session::open(lab.toolcrib(flags), Era::Old)?;
+            server.start("tools/list", json!({}))?;
+            let call = server.start_call("calc__add", json!({ "a": 25, "b": 37 }))?;
+            loop {
+                let (id, result) = server.next_reply()?;
+                if id == call {
+                    ensure!(text(result)? == "62", "the sum is wrong");
+                    return Ok(server);
+                }
+            }
+        })
+    })?;
+    row(
+        "Spawn to another plugin's first result, while Python compiles",
+        [duration(times[0]), format!("{} without it", duration(times[1]))],
+    );
+    Ok(())
+}
+
 fn build_python(lab: &Lab, greeting: &str) -> Result<Vec<u8>> {
     lab.write("python/plugin.py", PYTHON.replace(GREETING, greeting))?;
     let mut dev = lab.toolcrib(&["dev", "python", "--once", "--output", "built.wasm"]);
@@ -106,6 +133,8 @@ fn serve(lab: &Lab, name: &str, wasm: &[u8]) -> Result<Session> {
     let mut server = Session::open(lab.toolcrib(&["--plugin", &file]), Era::Old)?;
     // Listing waits for the bundled plugins, whose compiles would otherwise be timed too.
     server.request("tools/list", json!({}))?;
+    // Code is mapped by its first call, and the cache may be emptied after this.
+    server.call(&format!("{name}__greet"), json!({ "name": "Ada" }))?;
     Ok(server)
 }
 
