@@ -6,6 +6,7 @@ use wasmtime_wasi::p2::FsError;
 pub use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use super::Grant;
+use super::resolve::Use;
 use super::rules::{Limit, Standing};
 use crate::capabilities::remedy;
 
@@ -59,13 +60,14 @@ impl std::error::Error for Error {}
 
 /// The guard's refusals, each with its remedy.
 impl Grant {
-    pub(super) fn outside(&self, path: &str) -> Error {
+    pub(super) fn outside(&self, path: &str, to: Use) -> Error {
         let names: Vec<_> = self.folders.iter().map(|folder| &*folder.name).collect();
         let cause = match &names[..] {
             [] => format!("No folder is granted to {}.", self.plugin),
             _ => format!("{path} is outside the granted folders: {}.", names.join(", ")),
         };
-        self.refuse(ErrorCode::Access, &cause, "read = [\"FOLDER\"]")
+        let key = if to == Use::Change { "write" } else { "read" };
+        self.refuse(ErrorCode::Access, &cause, &format!("{key} = [\"FOLDER\"]"))
     }
 
     pub(super) fn not_writable(&self, path: &str, folder: &str) -> Error {

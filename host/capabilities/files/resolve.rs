@@ -190,7 +190,7 @@ impl Guard<'_> {
 
     pub fn check(&self, path: &str, standing: &Standing, to: Use) -> Result<()> {
         let Some(folder) = standing.folder.map(|index| &self.grant.folders[index]) else {
-            return Err(self.grant.outside(path));
+            return Err(self.grant.outside(path, to));
         };
         let limit = standing.own.max(standing.by_name);
         match to {
