@@ -6,10 +6,12 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from componentize_py_types import Err
 from toolcrib import Content, Reply, ToolError, asking, items, late_imports, reply, shapes, web
+from wit_world.imports import environment
 from wit_world.imports import toolcrib_plugin_types as wit
 
 
@@ -31,6 +33,10 @@ def _suggest(request: Any) -> Reply[None]:
 def _answer(request: Any, run: Callable[[], Reply[Any]]) -> Any:
     # The build's folders are gone, and looking for them would be reported as a refused read.
     sys.path.clear()
+    # Python believes that it starts in `/`, which would make `Path.resolve` wrong.
+    if folder := environment.initial_cwd():
+        with suppress(OSError):
+            os.chdir(folder)
     asking.CONTEXT.update(json.loads(request.context))
     try:
         result = run()
@@ -57,14 +63,14 @@ def _whole(text: str) -> str:
 def _describe(error: BaseException) -> str:
     if isinstance(error, ToolError):
         return str(error)
+    if isinstance(error, ModuleNotFoundError):
+        error.add_note("A package is built in only if a module imports it at the top.")
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals is globals():
+        frames = frames.tb_next
+    traceback.print_exception(type(error), error, frames)
     message = f"{type(error).__name__}: {error}".removesuffix(": ")
-    # `traceback.print_exc` would look for the source files.
-    for frame, line in traceback.walk_tb(error.__traceback__):
-        file = os.path.basename(frame.f_code.co_filename)
-        if frame.f_globals is not globals():
-            print(f"{file}:{line} in {frame.f_code.co_name}", file=sys.stderr)
-    print(_whole(message), file=sys.stderr)
-    return message
+    return "\n".join([message, *getattr(error, "__notes__", [])])
 
 
 class Tools:
@@ -97,7 +103,10 @@ class Completions:
 
 
 web.install()
-late_imports.keep(os.path.dirname(importlib.import_module("plugin").__file__ or ""))
+sys.meta_path.append(native := late_imports.NativeCode())
+project = os.path.dirname(importlib.import_module("plugin").__file__ or "")
+sys.meta_path.remove(native)
+late_imports.keep(project)
 # Made now, so that a default that isn't JSON fails the build.
 LISTS = {
     "tool": shapes.dump({"tools": _list("tool"), "needs": items.NEEDS}),

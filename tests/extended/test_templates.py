@@ -126,10 +126,11 @@ def test_the_template_greets_and_fails_with_a_message(serve):
         ("c", "plugin.c", "int broken = ;", "plugin.c:"),
         ("js", "plugin.js", "let let;", "plugin.js:"),
         ("python", "plugin.py", "@tool\ndef bad(x: complex): ...", "has no JSON form"),
+        ("python", "plugin.py", "import numpy", "is native code"),
     ],
 )
 def test_a_mistake_gets_the_compilers_message(projects, language, file, mistake, message):
-    folder = projects.new(f"broken-{language}", language)
+    folder = projects.new(f"broken-{language}-{len(mistake)}", language)
     with open(folder / file, "a") as source:
         print(mistake, file=source)
     ran = projects.dev(folder.name, "broken.wasm")
@@ -276,6 +277,7 @@ def test_python_has_files_codecs_and_late_imports(serve, home):
         target = home.path / "data" / "out"
         listed = client.text("recode", source="a b", target=str(target), encoding=encoding)
         assert (listed, target.read_text()) == ("'a b' out", "日本")
+    assert client.text("resolve", path="a b") == f"{home.path}/data/a b"
     outside = str(home.write("outside", "no"))
     assert "Error" in error(client.call("recode", source=outside, target="x", encoding="ascii"))
 

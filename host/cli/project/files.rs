@@ -29,11 +29,11 @@ pub fn template(language: Language) -> Files {
 const CONTRACT: Files = embed!("wit": "plugin.wit", "gpu.wit");
 
 const PYTHON: Files = embed!("plugins/sdk-python":
-    "toolcrib_main.py", "toolcrib/__init__.py", "toolcrib/asking.py", "toolcrib/host.py",
-    "toolcrib/items.py", "toolcrib/late_imports.py", "toolcrib/py.typed", "toolcrib/reply.py",
-    "toolcrib/shapes.py", "toolcrib/web.py");
+    "toolcrib_main.py", "toolcrib/__init__.py", "toolcrib/asking.py", "toolcrib/files.py",
+    "toolcrib/host.py", "toolcrib/items.py", "toolcrib/late_imports.py", "toolcrib/py.typed",
+    "toolcrib/reply.py", "toolcrib/shapes.py", "toolcrib/web.py");
 const PYTHON_WORLD: Files =
-    embed!("plugins/sdk-python/wit": "world.wit", "deps/http.wit", "deps/io.wit");
+    embed!("plugins/sdk-python/wit": "world.wit", "deps/cli.wit", "deps/http.wit", "deps/io.wit");
 
 const JS: Files = embed!("plugins/sdk-js":
     "asking.js", "bundle.config.js", "host.d.ts", "items.js", "main.js", "reply.js", "toolcrib.js");

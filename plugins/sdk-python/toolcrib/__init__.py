@@ -6,6 +6,7 @@ can be tested with any Python.
 """
 
 from .asking import Answer, Question, ask, ask_all, can_ask, state
+from .files import save
 from .host import gpus, progress
 from .items import needs, prompt, resource, tool
 from .reply import Content, Reply, ToolError
@@ -24,6 +25,7 @@ __all__ = [
     "progress",
     "prompt",
     "resource",
+    "save",
     "state",
     "tool",
 ]

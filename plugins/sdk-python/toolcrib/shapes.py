@@ -88,7 +88,7 @@ def of(annotation: Any) -> Shape:
     if kind in PLAIN:
         return Shape({"type": PLAIN[kind]})
     if kind is Path:
-        return Shape({"type": "string"}, Path)
+        return Shape({"type": "string"}, _path)
     if kind in (date, datetime):
         form = "date" if kind is date else "date-time"
         return Shape({"type": "string", "format": form}, kind.fromisoformat)
@@ -113,6 +113,12 @@ def of(annotation: Any) -> Shape:
         f"{annotation} has no JSON form. Use str, int, float, bool, Path, date, datetime, Literal, "
         "an Enum, a dataclass, a TypedDict, or a union, list, tuple, set or dict[str, ...] of them"
     )
+
+
+def _path(text: str) -> Path:
+    if text == "~" or text.startswith("~/"):
+        raise ValueError(f"`~` isn't expanded. Give a full path, or one relative to {Path.cwd()}")
+    return Path(text)
 
 
 _expanding: list[type] = []

@@ -156,3 +156,10 @@ def recode(source: Path, target: Path, encoding: str) -> str:
 
     target.write_text(source.read_text(encoding))
     return shlex.join(sorted(os.listdir(target.parent)))
+
+
+@tool
+def resolve(path: Path) -> str:
+    import zoneinfo  # noqa: F401 (needs a module with an odd name)
+
+    return str(path.resolve())
