@@ -19,6 +19,8 @@ pub fn link(linker: &mut Linker<State>) -> Result<()> {
 }
 
 fn noting_denial(state: &mut State) -> WasiSocketsCtxView<'_> {
-    state.denials.note("Plugins can't open sockets or look up names, and no grant allows it.");
+    state
+        .denials
+        .note("socket", "Plugins can't open sockets or look up names, and no grant allows it.");
     state.sockets()
 }

@@ -1,9 +1,10 @@
 //! One request's line in the audit log, gathered as the call goes and written however it ends.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 use std::time::{Instant, SystemTime};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::approval::Approval;
 use super::offer::Offer;
@@ -133,7 +134,6 @@ impl<'a> Trail<'a> {
         // A resource's URI holds its arguments, and its template doesn't.
         let is_resource = call.interface == Interface::Resources;
         let key = offer.map(|offer| &offer.key).or((!is_resource).then_some(&call.key));
-        let denials = record.runs.iter().flat_map(Denials::list);
         let mut line = json!({
             "event": if record.is_completion { "completion" } else { "call" },
             "client": (self.client)().map(|client| name(&client)),
@@ -146,12 +146,14 @@ impl<'a> Trail<'a> {
             "approval": record.approval.or_else(|| {
                 offer.filter(|offer| offer.mode() == ToolMode::On).map(|_| "not_needed")
             }),
-            "denied": denials.map(|denial| message(&denial)).collect::<Value>(),
+            "denied": record.runs.iter().flat_map(Denials::kinds).collect::<BTreeSet<_>>(),
         });
         if log.with_arguments {
             line["uri"] = is_resource.then(|| message(&call.key)).into();
             line["arguments"] = log.secrets.clean(&call.arguments.clone().into());
             line["error"] = error.map(|error| message(error)).into();
+            let details = record.runs.iter().flat_map(Denials::list).map(|text| message(&text));
+            line["details"] = Some(Vec::from_iter(details)).filter(|it| !it.is_empty()).into();
         }
         log.write(record.started.0, line)
     }

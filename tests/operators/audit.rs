@@ -69,8 +69,38 @@ fn every_way_of_failing_gets_its_line() {
         ["probe__spin", "cancelled", null],
     ]);
     assert_eq!(column(&home, "call", &["tool", "outcome", "limit"]), expected);
-    assert_contains!(lines(&home, LOG)[5]["denied"][0], "may not query GPUs");
+    assert_eq!(lines(&home, LOG)[5]["denied"], json!(["gpu"]));
     assert!(!home.read(LOG).contains("diary"));
+}
+
+#[test]
+fn a_denial_is_recorded_without_the_argument_that_caused_it() {
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let home = audited(&format!(
+        "plugins.probe.read = ['~/logs']\nplugins.fetch.http = ['http://{closed}']"
+    ));
+    home.install("fetch", "fetch");
+    let inside = home.write("logs/diary", "");
+    let mut client = home.serve(&[]);
+    client.call("probe__write", json!({ "path": inside, "text": "" })).err();
+    client.call("probe__read", json!({ "path": home.path("logs/../diary") })).err();
+    client.call("fetch__send", json!({ "url": format!("https://{closed}") })).err();
+    client.call("fetch__send", json!({ "url": format!("http://{closed}") })).err();
+    let expected = json!([[["write"]], [["path"]], [["origin"]], [[]]]);
+    assert_eq!(column(&home, "call", &["denied"]), expected);
+    assert!(!["diary", "127.0.0.1"].iter().any(|argument| home.read(LOG).contains(argument)));
+}
+
+#[test]
+fn a_secret_that_an_error_cuts_short_is_masked_too() {
+    let (long, alike) = ("hush".repeat(20), "hush".repeat(5) + "tail");
+    let home = audited(&format!(
+        "audit_arguments = true\nplugins.calc.env = {{ A = '{long}', B = '{alike}' }}"
+    ));
+    let error = home.run(&["call", "calc__eval", &format!("expression={long}")]).err();
+    assert!(error.contains("hush") && !error.contains(&long), "{error}");
+    home.run(&["call", "calc__eval", &format!("expression={alike}")]).err();
+    assert!(!["hush", "tail"].iter().any(|piece| home.read(LOG).contains(piece)));
 }
 
 #[test]
@@ -211,7 +241,7 @@ fn a_line_that_fails_after_its_call_is_written_later() {
 
 #[test]
 fn no_grant_reaches_it_or_its_rotated_copies_and_denials_are_recorded() {
-    let home = audited("[plugins.probe]\nwrite = ['~']\nreveal = ['*']");
+    let home = audited("audit_arguments = true\n[plugins.probe]\nwrite = ['~']\nreveal = ['*']");
     let mut client = home.serve(&[]);
     let neighbour = home.write("logs/audit.txt", "mine");
     assert_eq!(client.call("probe__read", json!({ "path": neighbour })).ok(), "mine");
@@ -219,7 +249,7 @@ fn no_grant_reaches_it_or_its_rotated_copies_and_denials_are_recorded() {
         let path = home.write(format!("logs/{file}"), "");
         client.call("probe__read", json!({ "path": path })).err();
         client.call("probe__write", json!({ "path": path, "text": "forged" })).err();
-        assert!(!home.read(&path).contains("forged"));
-        assert_contains!(lines(&home, LOG).pop().unwrap()["denied"][0], file);
+        assert!(!home.read(&path).lines().any(|line| line.starts_with("forged")));
+        assert_contains!(lines(&home, LOG).pop().unwrap()["details"][0], file);
     }
 }

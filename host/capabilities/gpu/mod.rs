@@ -29,7 +29,7 @@ impl wit::Host for State {
         let Some(sources) = self.grants.gpu.clone() else {
             let remedy = remedy(&self.grants.plugin, "gpu = true");
             let denial = format!("This plugin may not query GPUs. {remedy}");
-            self.denials.note(&denial);
+            self.denials.note("gpu", &denial);
             return Err(denial);
         };
         sources.query(machine.as_deref()).await

@@ -38,6 +38,7 @@ impl Fault {
         let allow = remedy(&grants.plugin, &grants.http.line_with(&[origin]));
         let allow = shorten(&allow, 2000);
         let over = format!("over the limit of {} MiB", MAX_BODY_BYTES >> 20);
+        let kind = self.refusal();
         let (code, cause) = match self {
             Self::NotGranted => {
                 (Error::HttpRequestDenied, format!("that origin isn't granted. {allow}"))
@@ -46,7 +47,7 @@ impl Fault {
                 Error::HttpRequestDenied,
                 format!("a wildcard doesn't cover it, since a proxy hides its address. {allow}"),
             ),
-            Self::Transport(error) if error.chain().any(|cause| cause.is::<NotPublic>()) => (
+            Self::Transport(error) if is_not_public(&error) => (
                 Error::DestinationIpProhibited,
                 format!("{NotPublic}, which no wildcard covers. {allow}"),
             ),
@@ -75,9 +76,27 @@ impl Fault {
             }
             Self::Transport(error) => (transport_code(&error), format!("{}.", error.root_cause())),
         };
-        denials.note(format!("The request to {name} failed: {cause}"));
+        let text = format!("The request to {name} failed: {cause}");
+        match kind {
+            Some(kind) => denials.note(kind, text),
+            None => denials.explain(text),
+        }
         code
     }
+
+    /// What the sandbox refused, if the failure is its doing.
+    fn refusal(&self) -> Option<&'static str> {
+        match self {
+            Self::NotGranted | Self::WildcardByProxy => Some("origin"),
+            Self::Transport(error) => is_not_public(error).then_some("origin"),
+            Self::TimedOut => None,
+            _ => Some("request"),
+        }
+    }
+}
+
+fn is_not_public(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| cause.is::<NotPublic>())
 }
 
 fn transport_code(error: &anyhow::Error) -> Error {

@@ -12,7 +12,7 @@ use wasmtime_wasi::p2::bindings::sync::filesystem::types::{self, DirectoryEntryS
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::Guard;
-use super::error::Error;
+use super::error::{Error, ErrorCode};
 use super::open::{Descriptor, Listing, OpenFolder};
 use crate::capabilities::State;
 
@@ -42,7 +42,12 @@ impl State {
 
     fn file_error(&self, error: &Error) -> types::ErrorCode {
         if let Some(denial) = &error.denial {
-            self.denials.note(denial);
+            let kind = match error.code {
+                ErrorCode::Access => "path",
+                ErrorCode::ReadOnly => "write",
+                _ => "file_operation",
+            };
+            self.denials.note(kind, denial);
         }
         error.code.into()
     }
