@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
+use reqwest::redirect::Policy;
 use url::{Host, Url};
 
 use super::check_size;
@@ -18,12 +19,21 @@ pub const STALL_TIME: Duration = Duration::from_secs(20);
 pub type Progress<'a> = &'a (dyn Fn(u64, Option<u64>) + Sync);
 
 pub async fn from_web(url: &Url, progress: Progress<'_>) -> Result<Vec<u8>> {
-    let client = net::client_builder()
-        // No redirect may drop the encryption.
-        .https_only(url.scheme() == "https")
+    let is_plain = url.scheme() == "http";
+    let redirects = Policy::custom(move |step| match step.url() {
+        next if next.scheme() == "https" || is_plain && is_loopback(next.authority()) => {
+            Policy::default().redirect(step)
+        }
+        _ => step.error("it leads to plain HTTP"),
+    });
+    let builder = net::client_builder()
+        .redirect(redirects)
+        // The query may hold a signature.
+        .referer(false)
         .connect_timeout(CONNECT_TIME)
-        .read_timeout(STALL_TIME)
-        .build()?;
+        .read_timeout(STALL_TIME);
+    // A proxy's loopback is another machine's.
+    let client = if is_loopback(url.authority()) { builder.no_proxy() } else { builder }.build()?;
     let response = client.get(url.clone()).send().await;
     let response = response.and_then(|response| response.error_for_status());
     let response = response.map_err(reqwest::Error::without_url)?;

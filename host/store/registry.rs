@@ -5,16 +5,18 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, bail};
 use docker_credential::DockerCredential;
 use oci_client::client::{ClientConfig, ClientProtocol};
-use oci_client::errors::OciDistributionError;
+use oci_client::errors::{OciDistributionError, OciErrorCode};
 use oci_client::manifest::{ImageIndexEntry, WASM_LAYER_MEDIA_TYPE};
 use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference, RegistryOperation};
 
 use super::download::{CONNECT_TIME, Progress, STALL_TIME, collect, is_loopback};
 use crate::net;
+use crate::text::{shorten, visible};
 
 /// The layout's own, and the older one that some tools still push.
 const LAYER_TYPES: [&str; 2] = ["application/wasm", WASM_LAYER_MEDIA_TYPE];
+const MAX_QUOTED_CHARACTERS: usize = 300;
 
 pub async fn pull(text: &str, pinned: Option<&str>, progress: Progress<'_>) -> Result<Vec<u8>> {
     let reference: Reference = text.parse().context("expected oci://REGISTRY/NAME:TAG")?;
@@ -32,26 +34,32 @@ pub async fn pull(text: &str, pinned: Option<&str>, progress: Progress<'_>) -> R
         collect(blob.stream, blob.content_length, progress).await
     };
     pull.await.map_err(|error| {
+        let Some(answer) = error.downcast_ref().and_then(answer) else { return error };
         if !error.downcast_ref().is_some_and(is_refusal) {
-            return error;
+            return anyhow!(answer);
         }
         let cause = match &login {
             Ok(_) => "the registry refused Docker's credentials".to_owned(),
             Err(why) => format!("the registry wants a login, or has no such plugin ({why:#})"),
         };
-        anyhow!("{cause}. Try `docker login {}`", reference.registry())
+        anyhow!("{cause}: {answer}. Try `docker login {}`", reference.registry())
     })
 }
 
 /// As Docker does, this falls back to plain HTTP for a registry on this machine only.
 async fn connect(reference: &Reference, auth: &RegistryAuth) -> Result<Client> {
     net::install_crypto();
+    // A proxy's loopback is another machine's, and it would get the login in the clear. The only way
+    // to turn the client's proxies off is to name one that covers nothing.
+    let unused_proxy = is_loopback(reference.registry()).then_some("http://localhost");
     let connect_by = async |protocol| {
         let client = Client::try_from(ClientConfig {
             protocol,
             platform_resolver: Some(Box::new(wasm_entry)),
             connect_timeout: Some(CONNECT_TIME),
             read_timeout: Some(STALL_TIME),
+            https_proxy: unused_proxy.map(Into::into),
+            no_proxy: Some("*,0.0.0.0/0,::/0".into()),
             ..ClientConfig::default()
         })?;
         client.auth(reference, auth, RegistryOperation::Pull).await.map(|_| client)
@@ -89,9 +97,25 @@ fn is_refusal(error: &OciDistributionError) -> bool {
     match error {
         OciDistributionError::AuthenticationFailure(_)
         | OciDistributionError::UnauthorizedError { .. } => true,
-        OciDistributionError::RequestError(error) => error.status().is_some_and(|code| code == 401),
+        OciDistributionError::RegistryError { envelope, .. } => {
+            envelope.errors.iter().any(|error| error.code == OciErrorCode::Denied)
+        }
         _ => false,
     }
+}
+
+/// What the registry answered. Its URLs are left out, since a redirect's may hold a signature.
+fn answer(error: &OciDistributionError) -> Option<String> {
+    let answer = match error {
+        OciDistributionError::AuthenticationFailure(body) => body.clone(),
+        OciDistributionError::UnauthorizedError { .. } => "401 Unauthorized".to_owned(),
+        OciDistributionError::ServerError { code, message, .. } => format!("{code} {message}"),
+        OciDistributionError::RegistryError { envelope, .. } => {
+            Vec::from_iter(envelope.errors.iter().map(|error| &*error.message)).join("; ")
+        }
+        _ => return None,
+    };
+    Some(format!("it answered `{}`", visible(&shorten(answer.trim(), MAX_QUOTED_CHARACTERS))))
 }
 
 /// Blocks while a credential helper runs.

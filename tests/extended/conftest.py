@@ -3,7 +3,10 @@
 import json
 import os
 import socket
+import ssl
 import subprocess
+import threading
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -114,3 +117,33 @@ def home(tmp_path):
     home = Home(tmp_path)
     yield home
     home.stop_all()
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """The paths of a certificate for 127.0.0.1 and its key."""
+    paths = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    command += " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE"
+    subprocess.run([*command.split(), "-out", paths[0], "-keyout", paths[1]], check=True)
+    return paths
+
+
+@pytest.fixture
+def start_site():
+    """Serves a handler on loopback, over TLS if it is given a certificate. Returns the port."""
+    sites = []
+
+    def start(handler, certificate=None):
+        sites.append(site := ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*certificate)
+            site.socket = context.wrap_socket(site.socket, server_side=True)
+        threading.Thread(target=site.serve_forever).start()
+        return site.server_port
+
+    yield start
+    for site in sites:
+        site.shutdown()
+        site.server_close()

@@ -25,16 +25,6 @@ def sha256(data):
     return hashlib.sha256(data).hexdigest()
 
 
-@pytest.fixture
-def certificate(home):
-    """The paths of a certificate for 127.0.0.1 and its key."""
-    paths = home.path / "cert.pem", home.path / "key.pem"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-    command += " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
-    subprocess.run([*command.split(), "-out", paths[0], "-keyout", paths[1]], check=True)
-    return paths
-
-
 class Registry:
     def __init__(self, home, certificate=None):
         """With a certificate, it also wants a login."""
@@ -157,25 +147,76 @@ def test_a_private_registry_takes_dockers_credentials(home, certificate, kept_by
     assert greets(home)
 
 
-def test_https_checks_the_certificate_and_follows_only_encrypted_redirects(home, certificate):
+def test_https_checks_the_certificate_and_follows_only_encrypted_redirects(
+    home, certificate, start_site
+):
+    referrers = set()
+
     class Site(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            scheme = {"/latest/hello.wasm": "https", "/plain/hello.wasm": "http"}.get(self.path)
+            referrers.add(self.headers["Referer"])
+            scheme = {"latest": "https", "plain": "http"}.get(self.path.split("/")[1])
             self.send_response(302 if scheme else 200)
             self.send_header("Location", f"{scheme}://{address}/v1")
             self.send_header("Content-Length", "0" if scheme else str(len(HELLO)))
             self.end_headers()
             self.wfile.write(b"" if scheme else HELLO)
 
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(*certificate)
-    with http.server.HTTPServer(("127.0.0.1", 0), Site) as site:
-        address = f"127.0.0.1:{site.server_port}"
-        site.socket = context.wrap_socket(site.socket, server_side=True)
-        threading.Thread(target=site.serve_forever, daemon=True).start()
-        assert "certificate" in fails(home, "add", f"https://{address}/latest/hello.wasm")
-        home.env["SSL_CERT_FILE"] = str(certificate[0])
-        assert "redirect" in fails(home, "add", f"https://{address}/plain/hello.wasm")
-        succeeds(home, "add", f"https://{address}/latest/hello.wasm")
-        site.shutdown()
+    address = f"127.0.0.1:{start_site(Site, certificate)}"
+    assert "certificate" in fails(home, "add", f"https://{address}/latest/hello.wasm")
+    home.env["SSL_CERT_FILE"] = str(certificate[0])
+    assert "redirect" in fails(home, "add", f"https://{address}/plain/hello.wasm")
+    succeeds(home, "add", f"https://{address}/latest/hello.wasm?signature=hush")
     assert greets(home)
+    assert referrers == {None}
+
+
+class Hosted(http.server.BaseHTTPRequestHandler):
+    """As public registries are: a token for each repository, and blobs at signed addresses."""
+
+    def do_GET(self):
+        status, body, headers = self.answer(self.path, self.headers["Authorization"])
+        body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        for header in (headers | {"Content-Length": len(body)}).items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def answer(self, path, sent):
+        port, name = self.server.server_port, path.split("/")[-3:][0]
+        denied = 403, {"errors": [{"code": "DENIED", "message": "not for you"}]}, {}
+        if path.startswith("/token"):
+            name = path.split("%3A")[1]
+            is_allowed = name != "private" or sent == f"Basic {LOGIN}"
+            return (200, {"token": f"for-{name}"}, {}) if is_allowed else denied
+        if path.startswith("/storage"):
+            assert sent is None
+            return (403, b"\x1b[2Jtoo late" * 999, {}) if "expired" in path else (200, HELLO, {})
+        if sent != f"Bearer for-{name}":
+            challenge = f'Bearer realm="http://127.0.0.1:{port}/token",service="tests"'
+            return 401, {}, {"WWW-Authenticate": challenge}
+        if name == "forbidden":
+            return denied
+        if "/blobs/" in path:
+            return 307, {}, {"Location": f"http://localhost:{port}/storage/{name}?signature=hush"}
+        layer = {"mediaType": "application/wasm", "digest": f"sha256:{sha256(HELLO)}", "size": 1}
+        return 200, {"schemaVersion": 2, "config": layer, "layers": [layer]}, {}
+
+
+def test_a_registry_that_uses_bearer_tokens(home, start_site):
+    address = f"127.0.0.1:{start_site(Hosted)}"
+    proxy = f"http://127.0.0.1:{start_site(http.server.BaseHTTPRequestHandler)}"
+    home.env |= {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy}
+    for name in ["private", "forbidden"]:
+        error = fails(home, "add", f"oci://{address}/{name}")
+        assert "not for you" in error and f"docker login {address}" in error
+    error = fails(home, "add", f"oci://{address}/expired")
+    assert "too late" in error and len(error) < 1000
+    assert "hush" not in error and "\x1b" not in error
+
+    succeeds(home, "add", f"oci://{address}/public")
+    home.write(".docker/config.json", json.dumps({"auths": {address: {"auth": LOGIN}}}))
+    succeeds(home, "add", f"oci://{address}/private")
+    home.env["XDG_DATA_HOME"] = str(home.path / "teammate")
+    assert greets(home, "private")

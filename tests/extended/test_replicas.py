@@ -5,7 +5,6 @@ import json
 import queue
 import re
 import ssl
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -27,20 +26,13 @@ calc.tools.eval = "ask"
 
 
 class Team:
-    def __init__(self, home):
+    def __init__(self, home, certificate):
         home.env["SIGNING_KEY"] = "k" * 32
         home.config(CONFIG)
         self.sleepers = queue.Queue()
         self.replicas = [self.start_replica(home, number) for number in range(2)]
-        certificate, key = home.path / "certificate.pem", home.path / "key.pem"
-        subprocess.run(
-            ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=tests"]
-            + ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key],
-            check=True,
-            capture_output=True,
-        )
-        self.tls = ssl.create_default_context(cafile=certificate)
-        self.port = start_nginx(home, lambda port: self.nginx_config(port, certificate, key))
+        self.tls = ssl.create_default_context(cafile=certificate[0])
+        self.port = start_nginx(home, lambda port: self.nginx_config(port, *certificate))
 
     def start_replica(self, home, number):
         return Replica(home, lambda line: "sleeping" in line and self.sleepers.put(number))
@@ -92,8 +84,8 @@ class Team:
 
 
 @pytest.fixture
-def team(home):
-    return Team(home)
+def team(home, certificate):
+    return Team(home, certificate)
 
 
 def text(reply):

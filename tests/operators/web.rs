@@ -90,3 +90,16 @@ fn a_remote_source_needs_a_pin_and_encryption() {
     );
     assert_contains!(home.run(&["check"]).stdout, "needs a `sha256`", "can't be http://");
 }
+
+#[test]
+fn a_source_on_this_machine_takes_no_proxy_and_no_redirect_in_the_clear() {
+    let mut home = Home::new();
+    let (proxy, _) = serve(vec![reply("502 Bad Gateway", 0, b"")]);
+    home.env.push(("HTTP_PROXY".into(), proxy));
+    let redirect = |to: &str| serve(vec![reply(&format!("302 Found\r\nLocation: {to}"), 0, b"")]).0;
+    let (url, _) = serve(vec![plugin("hello")]);
+    // The same server, by an address that doesn't count as loopback.
+    let elsewhere = url.replace("127.0.0.1", "[::ffff:127.0.0.1]");
+    assert_contains!(home.run(&["add", &redirect(&elsewhere)]).err(), "plain HTTP");
+    home.run(&["add", &redirect(&url)]).ok();
+}
