@@ -57,15 +57,15 @@ fn new_writes_a_short_tool_and_the_whole_sdk() {
         ("c", "plugin.c", "sdk-c"),
     ];
     for (language, main, sdk) in languages {
-        let folder = format!("my tools/{language}");
+        let folder = format!("my $tools/{language}");
         let printed = home.run(&["new", &folder, "--lang", language]).ok();
-        assert_contains!(printed, format!("dev \"{folder}\""), format!("{language}__greet"));
+        assert_contains!(printed, format!("dev '{folder}'"), format!("{language}__greet"));
         let lines = home.read(format!("{folder}/{main}")).lines().count();
         assert!(lines <= 15 || language == "c", "{language} takes {lines} lines");
         let sdk = Path::new(env!("CARGO_MANIFEST_DIR")).join("plugins").join(sdk);
         assert_copied(&sdk, &home.path(format!("{folder}/.toolcrib/sdk/{language}")));
     }
-    assert_contains!(home.read("my tools/rust/Cargo.toml"), "\"plugin-rust\"", "[workspace]");
+    assert_contains!(home.read("my $tools/rust/Cargo.toml"), "\"plugin-rust\"", "[workspace]");
 }
 
 fn assert_copied(source: &Path, copy: &Path) {

@@ -102,7 +102,7 @@ pub async fn run(args: Args) -> Result<()> {
 
     let config = after.path.unwrap_or_default();
     let granted = match args.grants.settings()?.to_string().as_str() {
-        _ if args.replace => "Its grants stay as they were.\n".to_owned(),
+        _ if before.file.plugin(&name).is_some() => "Its grants stay as they were.\n".to_owned(),
         "" => format!("It has no grants. They go under [plugins.{name}] there.\n"),
         lines => format!("Its grants:\n{lines}"),
     };
@@ -126,6 +126,9 @@ fn edit(args: &Args, place: &Place, name: &str, digest: &str) -> Result<(Config,
         }
         Some(table) if table.source.is_some() => {
             bail!("the config already has a plugin `{name}`. Pass --replace, or --name NAME")
+        }
+        Some(_) if served.is_none() => {
+            bail!("the config already has a [plugins.{name}] table. Delete it, or pass --name NAME")
         }
         None if served.is_none_or(is_this_file) => {
             let mut settings = Table::new();
@@ -183,7 +186,7 @@ impl Grants {
         ];
         let mut settings: Table = lists.into_iter().filter(|(_, list)| !list.is_empty()).collect();
         let env = self.env.iter().map(|pair| match pair.split_once('=') {
-            Some((name, text)) => (name, quoted(text)),
+            Some((name, text)) => (name, quoted(&without_variables(text))),
             None => (pair.as_str(), quoted(&format!("${{{pair}}}"))),
         });
         if !self.env.is_empty() {
@@ -202,5 +205,9 @@ fn literal(path: &Path) -> Result<String> {
     let climbs = path.components().any(|name| name == std::path::Component::ParentDir);
     let path = path.canonicalize().ok().filter(|_| climbs).unwrap_or_else(|| path.to_owned());
     let text = path.to_str().with_context(|| format!("{} isn't UTF-8", path.display()))?;
-    Ok(text.replace("${", "$${"))
+    Ok(without_variables(text))
+}
+
+fn without_variables(text: &str) -> String {
+    text.replace("${", "$${")
 }

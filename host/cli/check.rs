@@ -8,6 +8,7 @@ use tracing::subscriber::{NoSubscriber, set_default};
 
 use crate::catalog::{Catalog, Index, Interface, Library, Offer};
 use crate::config::{ConfigFile, Flags, LeftOut, PluginConfig, Source, ToolMode};
+use crate::mcp::http::check_token_file;
 use crate::text::visible;
 
 #[derive(clap::Args)]
@@ -77,8 +78,11 @@ fn overview(catalog: &Catalog, faults: &mut Vec<String>) -> Section {
 /// What would keep `--http` from starting. No token is generated.
 fn check_http(file: &ConfigFile) -> Result<()> {
     let http = &file.settings.http;
-    http.signing_key(&http.token()?.unwrap_or_default())?;
-    http.token_file(file)?;
+    let token = http.token()?;
+    if token.is_none() {
+        check_token_file(http.token_file(file)?)?;
+    }
+    http.signing_key(&token.unwrap_or_default())?;
     http.hosts().and(http.origins()).map(drop)
 }
 

@@ -125,10 +125,13 @@ fn needed_variables(config: &Config) -> BTreeSet<String> {
 }
 
 fn over_http(client: Client, address: &str) -> Result<Value> {
-    let text = match address.parse::<u16>() {
-        Ok(port) => format!("http://127.0.0.1:{port}"),
-        Err(_) if address.contains("://") => address.to_owned(),
-        Err(_) => format!("http://{address}"),
+    let text = match address {
+        // As a host, a number that is too large for a port would be an IPv4 address.
+        port if port.parse::<u64>().is_ok() => {
+            format!("http://127.0.0.1:{port}")
+        }
+        url if url.contains("://") => url.to_owned(),
+        host => format!("http://{host}"),
     };
     let url = url::Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.context("--http takes a port, HOST:PORT or a URL")?;
@@ -136,6 +139,11 @@ fn over_http(client: Client, address: &str) -> Result<Value> {
         !matches!(url.host_str(), Some("0.0.0.0" | "[::]")),
         "give --http the name or address by which the client reaches the server"
     );
+    ensure!(
+        !url.authority().contains('@'),
+        "the URL can't hold a user or password. The client sends the token in {TOKEN_VARIABLE}"
+    );
+    ensure!(!client.expands(url.as_str()), "this client would take the URL's `$` for a variable");
     if url.path() == "/" {
         url.set_path("/mcp");
     }
@@ -170,16 +178,19 @@ impl Client {
         }
     }
 
-    /// Fails where the client would change it, which could grant another folder.
-    fn path(self, path: &Path) -> Result<String> {
-        let text = path.to_str().with_context(|| format!("{} isn't UTF-8", path.display()))?;
-        let is_expanded = match self {
+    fn expands(self, text: &str) -> bool {
+        match self {
             Self::ClaudeCode | Self::Cursor | Self::VsCode => text.contains("${"),
             Self::Gemini => text.contains('$'),
             Self::ClaudeDesktop | Self::Codex => false,
-        };
+        }
+    }
+
+    /// Fails where the client would change it, which could grant another folder.
+    fn path(self, path: &Path) -> Result<String> {
+        let text = path.to_str().with_context(|| format!("{} isn't UTF-8", path.display()))?;
         ensure!(
-            !is_expanded,
+            !self.expands(text),
             "this client would take the `$` in {text} for a variable. Put it in the config instead"
         );
         Ok(text.to_owned())
@@ -188,9 +199,9 @@ impl Client {
     fn destination(self, server: &Value) -> String {
         let file = match self {
             Self::ClaudeCode if cfg!(unix) => {
-                let entry = server.to_string().replace('\'', r"'\''");
+                let entry = shell_word(&server.to_string());
                 return format!(
-                    "Run:\n\n  claude mcp add-json --scope user toolcrib '{entry}'\n\n\
+                    "Run:\n\n  claude mcp add-json --scope user toolcrib {entry}\n\n\
                      Or, for one project, merge this into its .mcp.json:"
                 );
             }
@@ -202,5 +213,14 @@ impl Client {
             Self::Gemini => "~/.gemini/settings.json, or a project's .gemini/settings.json",
         };
         format!("Merge this into {file}, and restart the client:")
+    }
+}
+
+/// `text` as one word of a command that the user will paste.
+pub fn shell_word(text: &str) -> String {
+    match text.chars().all(|letter| letter.is_alphanumeric() || "_-./".contains(letter)) {
+        true => text.to_owned(),
+        false if cfg!(unix) => format!("'{}'", text.replace('\'', r"'\''")),
+        false => format!("\"{text}\""),
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::connect::shell_word;
 use super::project::{Language, Project};
 
 #[derive(clap::Args)]
@@ -24,8 +25,7 @@ pub fn run(args: Args) -> Result<()> {
     if let Err(missing) = project.check_toolchain() {
         writeln!(out, "\n{missing:#}")?;
     }
-    let folder = args.name.display().to_string();
-    let folder = if folder.contains(' ') { format!("\"{folder}\"") } else { folder };
+    let folder = shell_word(&args.name.display().to_string());
     writeln!(out, "\nBuild it on every save:\n  toolcrib dev {folder}")?;
     Ok(writeln!(out, "Then try it:\n  toolcrib call {}__greet name=Ada", project.name)?)
 }

@@ -36,13 +36,22 @@ fn what_a_plugin_asks_for_is_shown_and_not_granted() {
 }
 
 #[test]
+fn a_name_with_no_plugin_behind_it_is_called_what_it_is() {
+    let (home, hello) = (Home::new(), fixture("hello"));
+    let add = |flags: &[&str]| home.run(&[&["add", hello.to_str().unwrap()], flags].concat());
+    home.config("[plugins.hello]\nread = ['~']");
+    assert_contains!(add(&[]).err(), "already has a [plugins.hello] table");
+    assert_contains!(add(&["--name", "other", "--replace"]).ok(), "It has no grants");
+}
+
+#[test]
 fn flags_give_grants_and_text_stays_text() {
     let mut home = Home::new();
     home.env.push(("KEY".into(), "s3cret".into()));
     let odd = "a \"b\" ${HOME}\\\n[c]";
     let note = home.write(format!("{odd}/note"), "hi");
     let probe = fixture("probe");
-    let flags = ["--read", odd, "--env", "KEY", "--env", "A=b=c", "--gpu", "--name", "p"];
+    let flags = ["--read", odd, "--env", "KEY", "--env", "A=b=${KEY}$${", "--gpu", "--name", "p"];
     let origin = ["--http", "https://api.example"];
     let added = home.run(&[&["add", probe.to_str().unwrap()][..], &flags, &origin].concat()).ok();
     assert!(!(added + &home.read(CONFIG)).contains("s3cret"));
@@ -50,7 +59,10 @@ fn flags_give_grants_and_text_stays_text() {
     let mut client = home.serve(&[]);
     assert_eq!(client.call("p__read", json!({ "path": note })).ok(), "hi");
     let environment = client.call("p__environment", json!({})).ok();
-    assert_eq!(environment.parse::<Value>().unwrap(), json!({ "A": "b=c", "KEY": "s3cret" }));
+    assert_eq!(
+        environment.parse::<Value>().unwrap(),
+        json!({ "A": "b=${KEY}$${", "KEY": "s3cret" })
+    );
 }
 
 #[test]

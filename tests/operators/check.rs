@@ -76,6 +76,7 @@ fn each_fault_is_named_and_fails_it() {
         ("[plugins.x]\nsource = 'config.toml'", "plugin x didn't load"),
         ("[plugins.calc]\nenv = { A = '${UNSET}' }", "${UNSET} is not set"),
         ("[http]\ntoken = '${UNSET}'", "`token` under [http]"),
+        ("[http]\ntoken_file = 'config.toml'", "can't use the token file"),
         ("audit = 'config.toml/log'", "audit log"),
         (&format!("[gpu]\nprometheus = 'http://{closed}'"), "GPU source prometheus"),
     ] {
@@ -86,6 +87,16 @@ fn each_fault_is_named_and_fails_it() {
         assert_contains!(faults.join("\n"), fault);
         assert_eq!(ran.err(), "error: found 1 fault\n", "{config}");
     }
+}
+
+#[test]
+fn a_token_that_others_can_read_is_a_fault() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let home = Home::new();
+    let token = home.write("config/toolcrib/token", "0123456789abcdef");
+    std::fs::set_permissions(token, PermissionsExt::from_mode(0o644)).unwrap();
+    assert_contains!(home.run(&["check"]).stdout, "FAULT: other users can reach the token");
 }
 
 #[test]

@@ -93,6 +93,13 @@ fn a_running_server_is_reached_by_its_url_and_token() {
         assert_eq!(entry(&home, client, &["--http", "8765"]), expected);
     }
     assert_contains!(home.run(&["connect", "claude-desktop", "--http", "8765"]).err(), "no URL");
+    for (address, cause) in [
+        ("87650", "takes a port"),
+        ("https://me:pw@tools.example", "password"),
+        ("https://tools.example/$HOME", "variable"),
+    ] {
+        assert_contains!(home.run(&["connect", "gemini", "--http", address]).err(), cause);
+    }
 }
 
 #[test]

@@ -21,6 +21,7 @@ use tokio::time::timeout;
 pub use self::address::Address;
 use self::endpoint::Endpoint;
 use self::policy::Policies;
+pub use self::token_file::check as check_token_file;
 use super::rounds::{Rounds, random};
 use super::server::Server;
 use crate::catalog::{Closing, Library};

@@ -27,14 +27,32 @@ pub fn find_or_make(chosen: Option<PathBuf>) -> Result<PathBuf> {
             fault = error;
             continue;
         }
-        ensure!(
-            platform::is_private_file(&path)?,
-            "other users can reach the token in {}. Delete the file, and a new one will be made",
-            path.display()
-        );
+        check_private(&path)?;
         return Ok(path);
     }
     Err(fault.context(REMEDY))
+}
+
+/// Fails if the file that a server would use is there and unfit. Makes none.
+pub fn check(chosen: Option<PathBuf>) -> Result<()> {
+    let found = match chosen {
+        Some(path) => Some(path).filter(|path| path.exists()),
+        None => {
+            let generated = default_token_files().find(|path| path.exists());
+            generated.as_deref().map(check_private).transpose()?;
+            generated
+        }
+    };
+    found.map_or(Ok(()), |path| read(&path).map(drop))
+}
+
+fn check_private(path: &Path) -> Result<()> {
+    ensure!(
+        platform::is_private_file(path)?,
+        "other users can reach the token in {}. Delete the file, and a new one will be made",
+        path.display()
+    );
+    Ok(())
 }
 
 pub fn read(path: &Path) -> Result<String> {
