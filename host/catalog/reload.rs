@@ -119,6 +119,12 @@ fn audit(old: &Catalog, new: &Catalog, plugin: Option<&str>, outcome: &str) {
 /// Loads ahead of the first call, so that each plugin has a last good build and faults are reported.
 async fn load_all(catalog: Arc<Catalog>) {
     catalog.index().await;
+    // Left unmapped, a build's code could be lost from the cache after its file has changed.
+    for slot in catalog.slots.values().filter(|slot| slot.config.source.path().is_some()) {
+        if let Ok(build) = slot.newest.clone().await {
+            let _ = build.code.clone().await;
+        }
+    }
 }
 
 /// Loads each replaced file while its older build serves, and rescans once it is ready.

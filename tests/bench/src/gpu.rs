@@ -13,8 +13,6 @@ use crate::session::{Era, Session};
 const HOSTS: usize = 50;
 const GPUS_EACH: usize = 8;
 
-/// After its second, each host runs toolcrib's real script, on this machine's CPUs.
-const SSH: &str = "#!/bin/sh\nsleep 1\nexec sh\n";
 const NVIDIA_SMI: &str = "#!/bin/sh\n[ \"$1\" = -L ] || exec cat gpus.xml\n";
 
 pub fn run(lab: &Lab) -> Result<()> {
@@ -56,20 +54,26 @@ fn this_machine(lab: &Lab) -> Result<()> {
     Ok(())
 }
 
-fn fleet(lab: &Lab) -> Result<()> {
-    for (name, script) in [("bin/ssh", SSH), ("bin/nvidia-smi", NVIDIA_SMI)] {
+/// The `PATH` of an `ssh` that waits, and then runs toolcrib's real script on this machine's CPUs.
+pub fn simulate_hosts(lab: &Lab, delay_seconds: u32, gpus_each: usize) -> Result<String> {
+    let ssh = format!("#!/bin/sh\nsleep {delay_seconds}\nexec sh\n");
+    for (name, script) in [("bin/ssh", ssh.as_str()), ("bin/nvidia-smi", NVIDIA_SMI)] {
         fs::set_permissions(lab.write(name, script)?, Permissions::from_mode(0o755))?;
     }
     // Real output has some 45 kB for each GPU, most of it a list of clock speeds.
     let clocks = "<supported_graphics_clock>1410 MHz</supported_graphics_clock>\n".repeat(700);
     let memory = "<fb_memory_usage><free>81000 MiB</free></fb_memory_usage>";
-    let gpus = (0..GPUS_EACH).map(|n| format!("<gpu><uuid>GPU-{n}</uuid>{memory}{clocks}</gpu>"));
+    let gpus = (0..gpus_each).map(|n| format!("<gpu><uuid>GPU-{n}</uuid>{memory}{clocks}</gpu>"));
     lab.write("gpus.xml", format!("<nvidia_smi_log>{}</nvidia_smi_log>", String::from_iter(gpus)))?;
+    Ok(format!("{}:{}", lab.path("bin").display(), std::env::var("PATH")?))
+}
+
+fn fleet(lab: &Lab) -> Result<()> {
     let hosts: Vec<_> = (0..HOSTS).map(|n| format!("gpu{n}")).collect();
     lab.write(".config/toolcrib/config.toml", format!("[gpu]\nssh = {hosts:?}"))?;
 
     let mut command = lab.toolcrib(&[]);
-    command.env("PATH", format!("{}:{}", lab.path("bin").display(), std::env::var("PATH")?));
+    command.env("PATH", simulate_hosts(lab, 1, GPUS_EACH)?);
     let mut session = Session::open(command, Era::Old)?;
     let time = median_time(7, || {
         let answer = status(&mut session)?;

@@ -16,9 +16,9 @@ use crate::session::{Era, request_meta, text};
 
 const CONNECTIONS: usize = 50;
 const SAMPLE_TIME: Duration = Duration::from_secs(1);
-const TOKEN: &str = "a-token-for-the-benchmark";
+pub const TOKEN: &str = "a-token-for-the-benchmark";
 
-struct Server {
+pub struct Server {
     name: &'static str,
     tool: &'static str,
     port: u16,
@@ -53,7 +53,7 @@ pub fn run(lab: &Lab) -> Result<()> {
 
 impl Server {
     /// `command` takes the port as its last argument.
-    fn start(name: &'static str, tool: &'static str, mut command: Command) -> Result<Self> {
+    pub fn start(name: &'static str, tool: &'static str, mut command: Command) -> Result<Self> {
         let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
         let process =
             command.arg(port.to_string()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
@@ -90,7 +90,7 @@ impl Drop for Server {
 }
 
 /// A client as bare as HTTP/1.1 allows, since it shares the machine with the server.
-struct Connection {
+pub struct Connection {
     stream: BufReader<TcpStream>,
     head: String,
     era: Era,
@@ -98,7 +98,7 @@ struct Connection {
 }
 
 impl Connection {
-    async fn open(server: &Server, era: Era) -> Result<Self> {
+    pub async fn open(server: &Server, era: Era) -> Result<Self> {
         let stream = BufReader::new(TcpStream::connect(("127.0.0.1", server.port)).await?);
         let head = format!(
             "POST /mcp HTTP/1.1\r\nHost: 127.0.0.1:{}\r\nAuthorization: Bearer {TOKEN}\r\n\
@@ -137,7 +137,7 @@ impl Connection {
     }
 
     /// The response's body.
-    async fn post(&mut self, mut message: Value) -> Result<String> {
+    pub async fn post(&mut self, mut message: Value) -> Result<String> {
         message["jsonrpc"] = "2.0".into();
         let message = message.to_string();
         let request = format!("{}Content-Length: {}\r\n\r\n{message}", self.head, message.len());

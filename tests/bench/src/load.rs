@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::calls::add;
 use crate::lab::{Lab, source};
 use crate::measure::{alternate, duration, header, median_time, percentile, row, time};
+use crate::reload::hello;
 use crate::session::{Era, Session, status_field};
 
 const FLAGS: &[&str] = &["--read", "project"];
@@ -43,14 +44,6 @@ fn empty_cache(lab: &Lab) -> Result<()> {
     })?;
     row("Spawn to first result", times.into_iter().map(duration));
     Ok(())
-}
-
-/// The `hello` fixture with a greeting of its own, so that it has its own digest.
-pub fn hello(number: usize) -> Result<Vec<u8>> {
-    let mut wasm = fs::read(source("tests/fixtures/prebuilt/hello.wasm"))?;
-    let start = wasm.windows(7).position(|bytes| bytes == b"Hello, ").unwrap_or_default();
-    wasm[start..start + 5].copy_from_slice(format!("{number:05}").as_bytes());
-    Ok(wasm)
 }
 
 fn many_plugins(lab: &Lab) -> Result<()> {

@@ -12,6 +12,7 @@ mod measure;
 mod reload;
 mod session;
 mod soak;
+mod tools;
 
 use anyhow::{Result, ensure};
 
@@ -22,6 +23,7 @@ type Suite = fn(&Lab) -> Result<()>;
 const SUITES: &[(&str, Suite)] = &[
     ("calls", calls::run),
     ("load", load::run),
+    ("tools", tools::run),
     ("soak", soak::run),
     ("files", files::run),
     ("gpu", gpu::run),

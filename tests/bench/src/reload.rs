@@ -40,15 +40,17 @@ fn greeting(edit: usize) -> String {
     format!("Hi{edit:03}")
 }
 
-fn rust(lab: &Lab) -> Result<()> {
-    let wasm = fs::read(source("tests/fixtures/prebuilt/hello.wasm"))?;
+/// The `hello` fixture with a greeting of its own, and so a digest of its own.
+pub fn hello(edit: usize) -> Result<Vec<u8>> {
+    let mut wasm = fs::read(source("tests/fixtures/prebuilt/hello.wasm"))?;
     let at = wasm.windows(7).position(|bytes| bytes == b"Hello, ").context("no greeting")?;
-    let mut server = serve(lab, "hello", &wasm)?;
-    let reloads = (0..9).map(|edit| {
-        let mut edited = wasm.clone();
-        edited[at..][..GREETING.len()].copy_from_slice(greeting(edit).as_bytes());
-        reload(lab, &mut server, "hello", &edited, edit)
-    });
+    wasm[at..][..GREETING.len()].copy_from_slice(greeting(edit).as_bytes());
+    Ok(wasm)
+}
+
+fn rust(lab: &Lab) -> Result<()> {
+    let mut server = serve(lab, "hello", &hello(0)?)?;
+    let reloads = (1..10).map(|edit| reload(lab, &mut server, "hello", &hello(edit)?, edit));
     let seconds = percentile(reloads.collect::<Result<_>>()?, 50);
     row("New file to first result, Rust hello world", [duration(seconds), "–".into()]);
     Ok(())
@@ -133,7 +135,6 @@ fn serve(lab: &Lab, name: &str, wasm: &[u8]) -> Result<Session> {
     let mut server = Session::open(lab.toolcrib(&["--plugin", &file]), Era::Old)?;
     // Listing waits for the bundled plugins, whose compiles would otherwise be timed too.
     server.request("tools/list", json!({}))?;
-    // Code is mapped by its first call, and the cache may be emptied after this.
     server.call(&format!("{name}__greet"), json!({ "name": "Ada" }))?;
     Ok(server)
 }

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::lab::{Lab, source};
-use crate::load::hello;
 use crate::measure::{header, row};
+use crate::reload::hello;
 use crate::session::{Era, Session, status_field};
 
 const CALLS: usize = 1_000_000;
