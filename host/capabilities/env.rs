@@ -21,6 +21,7 @@ impl environment::Host for State {
     }
 
     fn initial_cwd(&mut self) -> Result<Option<String>> {
+        self.files.knows_its_folder = true;
         Ok(self.grants.files.first_folder())
     }
 }

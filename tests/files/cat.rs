@@ -129,3 +129,13 @@ fn media_is_returned_and_other_binaries_are_described() {
     project.put("blob", [1, 0, 2]);
     assert_contains!(project.cat("blob").ok(), "binary file of 3 bytes");
 }
+
+#[test]
+fn utf32_does_not_pass_for_utf16() {
+    let mut project = Project::new();
+    let text = "\u{feff}hi\n".chars().flat_map(|letter| u32::from(letter).to_le_bytes());
+    project.put("a", text.collect::<Vec<_>>());
+    assert_contains!(project.cat("a").ok(), "binary", "UTF-32");
+    let edit = project.fs("edit", json!({ "path": "a", "old": "h", "new": "oh" }));
+    assert_contains!(edit.err(), "UTF-32");
+}

@@ -118,3 +118,12 @@ fn the_largest_file_fits_in_the_default_memory() {
     project.put("a", text + &line);
     assert_contains!(project.fs("edit", arguments).err(), "32 MiB");
 }
+
+#[test]
+fn a_miss_by_white_space_alone_says_so() {
+    let mut project = Project::new();
+    project.put("a", "start\n\talpha = 1  \n\tbeta = 2\nend\n");
+    let mut miss = |old| project.fs("edit", json!({ "path": "a", "old": old, "new": "" })).err();
+    assert_contains!(miss("    alpha = 1\n    beta = 2"), "Only white space differs", "line 2");
+    assert!(!miss("alpha = 3").contains("white space"));
+}

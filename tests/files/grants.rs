@@ -146,7 +146,7 @@ fn a_name_that_is_not_utf8_leaves_the_rest_listed() {
 fn ordinary_code_works_with_relative_and_absolute_paths() {
     let mut project = Project::new();
     // `usr` is at the top of the host's disk too.
-    for folder in ["usr/new".into(), project.path("usr/new")] {
+    for folder in [project.path("usr/new"), "usr/new".into()] {
         let arguments = json!({ "folder": folder, "text": "line\n" });
         assert_eq!(project.client.call("raw__log", arguments).ok(), "log");
     }
@@ -155,6 +155,31 @@ fn ordinary_code_works_with_relative_and_absolute_paths() {
         project.raw("preopens").ok(),
         format!("{} .", project.home.path("project").display())
     );
+}
+
+#[test]
+fn a_new_folder_that_may_be_an_absolute_path_is_refused() {
+    let mut project = Project::new();
+    let outside = project.home.path("outside");
+    let refusal = project.client.call("raw__log", json!({ "folder": outside, "text": "" })).err();
+    assert_contains!(refusal, "may mean /", "full path");
+    project.client.call("raw__log", json!({ "folder": "made-here/new", "text": "" })).ok();
+    assert_eq!(project.names("."), ["made-here"]);
+}
+
+#[test]
+fn code_that_enters_its_working_directory_has_exact_paths() {
+    let mut project = Project::new();
+    let outside = project.home.path("outside");
+    let decoy = project.put(outside.strip_prefix("/").unwrap().join("log"), "decoy");
+    let mut log = |folder: &str| {
+        let arguments = json!({ "folder": folder, "text": "line", "change_folder": true });
+        project.client.call("raw__log", arguments)
+    };
+    assert_contains!(log(outside.to_str().unwrap()).err(), "outside the granted folders");
+    assert_eq!(log("usr/new").ok(), "log");
+    assert_eq!(project.bytes("usr/new/log"), b"line");
+    assert_eq!(fs::read(decoy).unwrap(), b"decoy");
 }
 
 #[test]

@@ -231,3 +231,28 @@ fn swapping_a_name_for_a_link_during_a_call_wins_no_race() {
     });
     assert!(seen.lines().count() == 2000 && !seen.contains("secret"));
 }
+
+#[test]
+fn a_read_only_folder_that_is_a_link_protects_what_is_reached_through_it() {
+    let mut project = Project::new();
+    project.put("dotfiles/claude/settings.json", "{}");
+    project.link(".claude", "dotfiles/claude");
+    project.refuses(&["write .claude/settings.json x", "mkdir .claude/hooks"], "read-only");
+    assert_eq!(project.cat(".claude/settings.json").ok(), "{}");
+}
+
+#[test]
+fn autosaves_and_other_tools_logins_are_hidden() {
+    let mut project = Project::new();
+    for path in ["#.env#", "service-account-1.json", ".local/share/opencode/auth.json"] {
+        project.put(path, "secret");
+        assert_contains!(project.cat(path).err(), "hidden");
+    }
+}
+
+#[test]
+fn vs_codes_settings_on_windows_are_read_only() {
+    let mut project = Project::new();
+    project.put("AppData/Roaming/Code/User/mcp.json", "{}");
+    project.refuses(&["write AppData/Roaming/Code/User/mcp.json x"], "read-only");
+}

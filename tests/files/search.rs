@@ -145,3 +145,34 @@ fn paging_a_search_gives_each_match_once() {
     assert_eq!(matched, paths);
     assert_eq!(lines.iter().filter(|line| line.ends_with('#')).count(), 2 * paths.len());
 }
+
+#[test]
+fn a_negated_glob_leaves_out_a_folders_contents() {
+    let mut project = Project::new();
+    project.put("src/a.py", "needle");
+    project.put("src/tests/deep/b.py", "needle");
+    for glob in ["!tests", "!src/tests/", "!**/tests/**"] {
+        let found = project.fs("grep", json!({ "pattern": "needle", "glob": glob })).ok();
+        assert_eq!(found, "src/a.py:1:needle", "{glob}");
+    }
+}
+
+#[test]
+fn a_search_with_no_path_names_the_folders_that_it_left_out() {
+    let home = crate::harness::Home::new();
+    home.write("other/b", "needle");
+    home.write("project/out/a", "needle");
+    let mut project = Project::in_home(home, "read = ['~/project', '~/project/out', '~/other']");
+    let note = format!("Pass `path` to search: {}]", project.home.path("other").display());
+    assert_contains!(project.fs("grep", json!({ "pattern": "needle" })).ok(), "out/a:1:", note);
+    assert_contains!(project.fs("find", json!({ "glob": "b" })).ok(), note);
+    assert_eq!(project.fs("find", json!({ "glob": "a", "path": "out" })).ok(), "out/a");
+}
+
+#[test]
+fn the_largest_offset_shows_no_stray_context() {
+    let mut project = Project::new();
+    project.put("a", "needle\nafter\n");
+    let arguments = json!({ "pattern": "needle", "context": 1, "offset": u32::MAX });
+    assert!(project.fs("grep", arguments).ok().starts_with("[`offset` is past"));
+}

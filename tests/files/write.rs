@@ -115,3 +115,18 @@ fn move_never_replaces() {
     assert_eq!(project.bytes("x/y/z/file"), b"a");
     assert!(project.path("x/link").is_symlink());
 }
+
+#[test]
+fn a_path_that_is_not_plain_makes_no_stray_folders() {
+    let mut project = Project::new();
+    let url = format!("file://{}", project.path("a").display());
+    for (path, cause) in [
+        (&*url, "plain path"),
+        ("$HOME/a", "isn't expanded"),
+        ("new/.", "file's name"),
+        ("new/../a", "no such file or folder"),
+    ] {
+        assert_contains!(project.fs("write", json!({ "path": path, "content": "" })).err(), cause);
+    }
+    assert!(project.names(".").is_empty());
+}

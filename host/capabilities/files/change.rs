@@ -29,6 +29,13 @@ impl Guard<'_> {
             return Err(ErrorCode::Exist.into());
         }
         let target = self.find(from, path, false, Use::Change)?;
+        // Once made, it would catch every absolute path that starts with its name.
+        if from.is_fallback && path.trim_end_matches('/') == target.name && os::is_at_top(path) {
+            return Err(refuse(format!(
+                "The new folder `{0}` may mean /{0} or {1}. Give its full path in a granted folder.",
+                target.name, target.path
+            )));
+        }
         self.budget().spend_on_entry()?;
         Ok(target.dir.create_dir(&target.name)?)
     }

@@ -1,7 +1,7 @@
 //! The built-in lists, as patterns parted by white space. `docs/files.md` repeats them.
 
 pub const SECRETS: &str = "
-    .env .env.* .env-* .env_* .env~ *.env .envrc .dev.vars .flaskenv
+    .env .env.* .env-* .env_* .env~ *.env .envrc .dev.vars .flaskenv #.env*
     .ssh .gnupg .aws .azure .kube .oci .password-store .pki
     id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks
     *.keystore *.keytab *.kdbx
@@ -9,11 +9,13 @@ pub const SECRETS: &str = "
     .token *.token token.json .vault-token .credentials.json credentials.json credentials.toml
     credentials.tfrc.json client_secret*.json secrets.json secrets.toml secrets.yaml secrets.yml
     *.tfstate *.tfstate.backup kaggle.json
-    .bash_history .zsh_history .python_history .psql_history .mysql_history
+    service-account*.json service_account*.json .authinfo .databrickscfg .dockercfg
+    .bash_history .zsh_history .python_history .psql_history .mysql_history fish_history
     .docker/config.json .cargo/credentials .gem/credentials .m2/settings.xml
     ~/.cache/huggingface/token ~/.cache/huggingface/stored_tokens .config/gh
     .config/gcloud .config/rclone .config/git/credentials
     .claude.json* .codex/auth.json .gemini/oauth_creds.json
+    opencode/auth.json containers/auth.json .config/github-copilot .config/sops/age
     .local/share/keyrings ~/Library/Keychains .mozilla .config/google-chrome .config/chromium
     /etc/shadow* /etc/gshadow* /run/secrets
 ";
@@ -28,10 +30,11 @@ pub const READ_ONLY: &str = "
     .profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshrc .zshenv .zprofile
     .zlogin .zlogout .cshrc .tcshrc .kshrc .login .xprofile .xinitrc .config/fish
     Microsoft.PowerShell_profile.ps1 .config/autostart .config/systemd ~/Library/LaunchAgents
+    .bashrc.d .zshrc.d .config/environment.d
     .mcp.json .claude .cursor .vscode .codex .gemini .windsurf .codeium .zed .continue .roo .kiro
     claude_desktop_config.json .config/Claude .config/zed .config/Code .lmstudio/mcp.json
     opencode.json opencode.jsonc ~/Library/Application*Support/Claude
-    ~/Library/Application*Support/Code
+    ~/Library/Application*Support/Code AppData/Roaming/Code
 ";
 
 /// Hidden whatever is granted or revealed: they hold this process's memory and environment.

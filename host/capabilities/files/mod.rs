@@ -121,11 +121,14 @@ pub struct State {
     roots: Vec<(usize, Arc<Dir>)>,
     /// The files that this call made, which take on the mode of a file that they replace.
     created: HashSet<String>,
+    /// A guest that has asked where to start makes its own paths absolute.
+    pub knows_its_folder: bool,
 }
 
 impl State {
     pub fn new(access: Access) -> Self {
-        Self { access, budget: None, roots: Vec::new(), created: HashSet::new() }
+        let (roots, created) = Default::default();
+        Self { access, budget: None, roots, created, knows_its_folder: false }
     }
 }
 

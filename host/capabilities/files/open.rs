@@ -85,6 +85,9 @@ impl Guard<'_> {
     }
 
     pub fn find(&mut self, from: &OpenFolder, path: &str, follow: bool, to: Use) -> Result<Target> {
+        if from.is_fallback && self.call.knows_its_folder {
+            return self.resolve(&from.place, &format!("/{path}"), follow, to);
+        }
         let relative = self.resolve(&from.place, path, follow, to);
         // libc drops the leading slash, so `/etc/hosts` arrives just as `etc/hosts` does. It is
         // taken as absolute only where the relative reading leads nowhere.
@@ -98,7 +101,7 @@ impl Guard<'_> {
                     && os::is_at_top(first) =>
             {
                 let absolute = self.resolve(&from.place, &format!("/{path}"), follow, to);
-                // `create_dir_all("lib/x")` goes on to make `lib` only after this code.
+                // To code that meant the relative path, it is only missing.
                 absolute.map_err(|error| Error { code: ErrorCode::NoEntry, ..error })
             }
             (relative, _) => relative,

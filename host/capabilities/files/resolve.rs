@@ -164,8 +164,9 @@ impl Guard<'_> {
         };
         let found = found?;
         if found.as_ref().is_some_and(Metadata::is_symlink) && (follow || !is_last) {
-            // A link named `.bashrc` protects what it leads to, at least by this path.
-            if to == Use::Change && is_last && standing.by_name != Limit::None {
+            // A link named `.bashrc` or `.claude` protects what it leads to, at least by this path.
+            let may_be_lifted = !is_last && (standing.is_pinned || standing.leads_to_revealed);
+            if to == Use::Change && standing.by_name != Limit::None && !may_be_lifted {
                 return Err(self.grant.limited(&path, &standing));
             }
             return Ok(Step::Link(read_link(dir, &name)?));

@@ -27,8 +27,8 @@ impl Disk {
         let Some(base) = descriptors.into_iter().next() else {
             bail!("None of the granted folders can be opened; `toolcrib check` says why.");
         };
-        if path == "~" || path.starts_with("~/") {
-            bail!("`~` isn't expanded. Give a path in: {}", folders.join(", "));
+        if let Some(start @ ("~" | "$HOME" | "${HOME}" | "file:")) = path.split('/').next() {
+            bail!("`{start}` isn't expanded. Give a plain path in: {}", folders.join(", "));
         }
         Ok(Self { base, folders })
     }

@@ -6,7 +6,7 @@ use toolcrib_sdk::{Result, tool};
 
 use crate::disk::{self, Disk, Kind};
 use crate::page::{Page, one_line};
-use crate::walk::{Filter, Walk};
+use crate::walk::{Filter, Walk, note_other_folders};
 
 const MAX_PATHS: usize = 1000;
 
@@ -45,5 +45,6 @@ pub fn find(
     });
     let flow = flow.map_err(disk.cannot("search", path))?;
     walk.note_outcome(&mut page, flow, seen, offset);
+    note_other_folders(&mut page, &disk, path);
     Ok(page.finish())
 }

@@ -16,6 +16,8 @@ pub fn encoding_named(label: Option<&str>) -> Result<&'static Encoding> {
 }
 
 const EXAMPLES: &str = "shift_jis, gbk, euc-kr, windows-1252 or utf-16le";
+pub const NUL_ADVICE: &str =
+    "It holds NULs. If it is UTF-16 text, pass encoding=\"utf-16le\"; UTF-32 isn't supported.";
 
 /// How one file's text is stored.
 #[derive(Clone, Copy)]
@@ -45,7 +47,11 @@ impl Format {
     }
 
     pub fn is_binary(self, head: &[u8]) -> bool {
-        self.newline().len() == 1 && memchr::memchr(0, head).is_some()
+        match self.newline().len() {
+            1 => memchr::memchr(0, head).is_some(),
+            // UTF-32 starts with UTF-16's byte order mark.
+            _ => head.as_chunks().0.contains(&[0, 0]),
+        }
     }
 
     /// The bytes of a line feed, which are also the size of a code unit.

@@ -165,6 +165,17 @@ impl Walk {
     }
 }
 
+/// A search with no `path` would otherwise pass for one of every granted folder.
+pub fn note_other_folders(page: &mut Page, disk: &Disk, start: &str) {
+    let first = tidy(&disk.folders[0]);
+    let others = disk.folders.iter().filter(|folder| !tidy(folder).starts_with(&first));
+    let others: Vec<_> = others.map(String::as_str).collect();
+    if start == "." && !others.is_empty() {
+        let (first, others) = (&disk.folders[0], others.join(", "));
+        page.note(format!("Only {first} was searched. Pass `path` to search: {others}"));
+    }
+}
+
 /// An absolute path without `.` and `..`, ending in a slash.
 fn tidy(path: &str) -> String {
     let mut names = Vec::new();
@@ -218,6 +229,15 @@ impl Filter {
     }
 
     pub fn accepts(&self, entry: &Entry) -> bool {
-        self.globs.is_match(if self.by_name { entry.name } else { entry.path }) != self.is_negated
+        let matches = |path: &str| {
+            let name = path.rsplit('/').next().filter(|_| self.by_name);
+            self.globs.is_match(name.unwrap_or(path))
+        };
+        if !self.is_negated {
+            return matches(entry.path);
+        }
+        // Leaving a folder out leaves out what is in it.
+        let above = entry.path.match_indices('/').map(|(end, _)| &entry.path[..end]);
+        !above.chain([entry.path]).any(matches)
     }
 }

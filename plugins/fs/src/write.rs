@@ -19,8 +19,8 @@ pub fn write(
     /// Replace the file if it exists.
     overwrite: Option<bool>,
 ) -> Result<String> {
-    if path.is_empty() || path.ends_with('/') {
-        bail!("`path` must end in a file's name.");
+    if matches!(path.rsplit('/').next(), Some("" | "." | "..")) {
+        bail!("`path` must end in a file's name, not in a folder.");
     }
     let disk = Disk::for_path(&path)?;
     // Opening it asks the host and the file's mode for leave, before any folder is made.
@@ -103,6 +103,9 @@ fn with_parents(base: &Descriptor, path: &str, action: impl FnOnce() -> Io<()>) 
     while folder != "." && !found(base.stat_at(PathFlags::SYMLINK_FOLLOW, folder))? {
         missing.push(folder);
         folder = disk::parent(folder);
+    }
+    if missing.iter().any(|folder| folder.ends_with("/..")) {
+        return Err(ErrorCode::NoEntry);
     }
     missing.retain(|folder| !folder.ends_with("/."));
     let mut made = Vec::new();

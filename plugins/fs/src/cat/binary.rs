@@ -3,6 +3,7 @@
 use toolcrib_sdk::{Content, Result};
 
 use super::File;
+use crate::text::NUL_ADVICE;
 
 /// As base64, this stays under the 5 MB that model APIs take.
 const MAX_MEDIA_BYTES: u64 = 3_500_000;
@@ -21,7 +22,7 @@ pub(super) fn show(file: &File) -> Result<Content> {
         Some("audio/x-wav") => "audio/wav",
         Some("audio/x-flac") => "audio/flac",
         Some(mime_type) => mime_type,
-        None => return describe(". If it is UTF-16 text, pass encoding=\"utf-16le\"."),
+        None => return describe(&format!(". {NUL_ADVICE}")),
     };
     let content = match mime_type {
         _ if IMAGE_TYPES.contains(&mime_type) => Content::image,

@@ -62,9 +62,14 @@ fn nearest(text: &str, old: &str) -> String {
     if best.0 == 0.0 {
         return String::new();
     }
-    let lines = text.lines().skip(best.1).take(height.min(MAX_LINES_SHOWN));
-    let lines: Vec<_> = lines.map(|line| page::clip(line, 0)).collect();
-    format!(" The nearest text is at line {}:\n{}", best.1 + 1, lines.join("\n"))
+    let lines = text.lines().skip(best.1).take(height);
+    let visible: String = lines.clone().flat_map(str::split_whitespace).collect();
+    let cause = match visible.contains(&old.split_whitespace().collect::<String>()) {
+        true => " Only white space differs: tabs, spaces or line breaks.",
+        false => "",
+    };
+    let lines: Vec<_> = lines.take(MAX_LINES_SHOWN).map(|line| page::clip(line, 0)).collect();
+    format!("{cause} The nearest text is at line {}:\n{}", best.1 + 1, lines.join("\n"))
 }
 
 fn pairs(line: &str) -> impl Iterator<Item = usize> {

@@ -46,7 +46,7 @@ pub fn edit(
     drop(file);
     let format = Format::of(&bytes, text::encoding_named(encoding.as_deref())?);
     if format.is_binary(&bytes) {
-        bail!("{path} is a binary file. If it is UTF-16 text, pass encoding=\"utf-16le\".");
+        bail!("{path} is a binary file. {}", text::NUL_ADVICE);
     }
     let stored =
         format.decode(&bytes[format.bom_length..]).ok_or_else(|| format.not_text(&path))?;

@@ -96,7 +96,7 @@ impl Sink for Matches<'_> {
 
     fn context(&mut self, _: &Searcher, context: &SinkContext) -> io::Result<bool> {
         let is_after = *context.kind() == SinkContextKind::After;
-        if self.seen >= self.offset + usize::from(is_after) {
+        if self.seen >= self.offset.saturating_add(usize::from(is_after)) {
             let line = self.format(context.line_number(), context.bytes(), '-', 0);
             if !is_after {
                 self.before.push(line);

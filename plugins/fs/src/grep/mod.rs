@@ -16,7 +16,7 @@ use self::matches::Matches;
 use crate::disk::{self, Descriptor, DescriptorFlags, Disk, Io, Kind};
 use crate::page::{self, Page};
 use crate::text;
-use crate::walk::{Filter, Skipped, Walk};
+use crate::walk::{Filter, Skipped, Walk, note_other_folders};
 
 const MAX_CONTEXT: usize = 20;
 const MAX_LINE_BYTES: usize = 32 << 20;
@@ -94,6 +94,7 @@ pub fn grep(
     };
     let mut page = search.matches.page;
     walk.note_outcome(&mut page, flow, search.matches.seen, offset);
+    note_other_folders(&mut page, &disk, path);
     note_skipped(&mut page, &search.skipped, search.encoding.name());
     Ok(page.finish())
 }
