@@ -1,5 +1,6 @@
 // The component's entry point: the WIT exports, for whatever plugin.js declares.
 
+import "./abort.js";
 import "toolcrib-project";
 
 import { CALL } from "./asking.js";

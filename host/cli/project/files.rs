@@ -36,7 +36,8 @@ const PYTHON_WORLD: Files =
     embed!("plugins/sdk-python/wit": "world.wit", "deps/cli.wit", "deps/http.wit", "deps/io.wit");
 
 const JS: Files = embed!("plugins/sdk-js":
-    "asking.js", "bundle.config.js", "host.d.ts", "items.js", "main.js", "reply.js", "toolcrib.js");
+    "abort.js", "asking.js", "bundle.config.js", "host.d.ts", "items.js", "main.js", "reply.js",
+    "toolcrib.js");
 const JS_WORLD: Files = embed!("plugins/sdk-js/wit": "world.wit");
 
 const C: Files = embed!("plugins/sdk-c": "toolcrib.h", "exports.c", "json.c");
