@@ -22,11 +22,11 @@ LINE = json.dumps(ROW, ensure_ascii=False)
 
 @pytest.fixture(scope="module")
 def plugin(tmp_path_factory):
+    """Built in place, so that cargo's cache stays valid and clippy finds the SDK afterwards."""
     home = Home(tmp_path_factory.mktemp("posts"))
-    shutil.copytree(EXAMPLE, home.path / "posts", ignore=shutil.ignore_patterns("target"))
     xdg = {name: value for name, value in home.env.items() if name.startswith("XDG")}
     env = os.environ | xdg | {"CARGO_TARGET_DIR": str(TARGET / "templates")}
-    ran = home.run("dev", "posts", "--once", "-o", "built.wasm", env=env)
+    ran = home.run("dev", EXAMPLE, "--once", "-o", "built.wasm", env=env)
     assert ran.returncode == 0, ran.stderr
     return home.path / "built.wasm"
 
@@ -145,7 +145,7 @@ def test_words_agree_with_duckdb(ask, sql):
           SELECT id, unnest(regexp_extract_all(text,
             'https://[!-~]*|[a-zé0-9_]+|\p{{Han}}+|[\p{{Katakana}}ー]+')) AS word
           FROM posts WHERE text LIKE '%ガス%' AND {IN_DAYS})
-        WHERE word NOT IN ('ガス', 'the') AND word NOT LIKE 'https://%'
+        WHERE word NOT IN ('ガス', 'the') AND word NOT LIKE 'https://%' AND strlen(word) > 1
         GROUP BY word ORDER BY n DESC, word LIMIT 500""")
     result = ask("words", keywords=["ｶﾞｽ"], limit=500, **DAYS)
     assert [(row["word"], row["posts"]) for row in result["results"]] == expected

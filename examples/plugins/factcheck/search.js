@@ -32,7 +32,7 @@ export async function searchAll(wanted, otherwise) {
 }
 
 /**
- * A word that starts with `!`, `:` or `<` would choose an engine, a redirect, a language or a timeout.
+ * To SearXNG, a word that starts with `!`, `:` or `<` sets an engine, redirect, language or timeout.
  * @param {string} query
  */
 function plain(query) {

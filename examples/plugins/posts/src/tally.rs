@@ -1,5 +1,6 @@
 //! Counting the posts that have each word, in bounded memory.
 
+use compact_str::CompactString;
 use foldhash::HashMap;
 
 const MAX_WORDS: usize = 400_000;
@@ -11,7 +12,8 @@ struct Count {
 
 #[derive(Default)]
 pub struct Tally {
-    counts: HashMap<Box<str>, Count>,
+    /// Short words are stored in the table itself, which spares a cache miss for each.
+    counts: HashMap<CompactString, Count>,
     /// The most that any word's count has lost.
     pub undercount: u32,
 }

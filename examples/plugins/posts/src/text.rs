@@ -21,6 +21,7 @@ enum Script {
     None,
 }
 
+#[inline(always)]
 fn script(letter: char) -> Script {
     match letter {
         'a'..='z' | '0'..='9' | '_' => Script::Spaced,
@@ -40,7 +41,10 @@ fn is_mark(letter: char) -> bool {
 
 /// The form in which text is compared: ＧＰＵ is gpu, and ｶﾞｽ is ガス.
 pub fn fold(text: &str) -> String {
-    ComposingNormalizerBorrowed::new_nfkc().normalize(text).to_lowercase()
+    let normal = ComposingNormalizerBorrowed::new_nfkc().normalize(text);
+    // Looking up each letter's case is slow, and most Japanese and English text needs none of it.
+    let needs_tables = |letter| matches!(letter, '\u{80}'..'\u{2e00}' | '\u{a000}'..'\u{1f000}');
+    if normal.contains(needs_tables) { normal.to_lowercase() } else { normal.to_ascii_lowercase() }
 }
 
 /// Whether `keyword` is in `text`, other than inside a longer word. Both are folded.
@@ -59,6 +63,7 @@ pub fn has(text: &str, keyword: &str) -> bool {
 pub fn words(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         loop {
+            text = text.trim_start_matches(' ');
             let kind = script(text.chars().next()?);
             let is_link = text.starts_with("https://") || text.starts_with("http://");
             let end = match is_link {
