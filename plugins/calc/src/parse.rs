@@ -33,10 +33,13 @@ pub fn parse(expression: &str) -> Outcome<Vec<Step>> {
     Ok(parser.steps)
 }
 
-/// Given the text after each comma of a call, spots `sum(1,500, 2,500)`.
-fn has_thousands(commas: &[&str]) -> bool {
+/// Given the text after each comma of a call, spots `sum(1,500, 2,500)` and `round(12,500 * 2)`.
+fn has_thousands(function: &str, commas: &[&str]) -> bool {
     let is_group = |rest: &&str| rest.bytes().take_while(u8::is_ascii_digit).count() == 3;
-    commas.iter().any(|rest| rest.starts_with(' ')) && commas.iter().any(is_group)
+    // Nobody rounds to hundreds of places, or takes such a base.
+    let is_unlikely =
+        matches!(function, "round" | "log") || commas.iter().any(|rest| rest.starts_with(' '));
+    is_unlikely && commas.iter().any(is_group)
 }
 
 struct Parser<'a> {
@@ -139,8 +142,11 @@ impl<'a> Parser<'a> {
             }
             (Token::Name(name), _) => {
                 let takes_list = functions::find(&name)?.takes_list();
-                let count =
-                    if self.take(&["("]).is_some() { self.arguments(takes_list)? } else { 0 };
+                let count = if self.take(&["("]).is_some() {
+                    self.arguments(&name, takes_list)?
+                } else {
+                    0
+                };
                 self.call(&name, count)?;
             }
             (Token::Symbol(","), _) => return invalid(COMMA),
@@ -150,7 +156,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn arguments(&mut self, takes_list: bool) -> Outcome<usize> {
+    fn arguments(&mut self, function: &str, takes_list: bool) -> Outcome<usize> {
         if self.take(&[")"]).is_some() {
             return Ok(0);
         }
@@ -161,7 +167,7 @@ impl<'a> Parser<'a> {
             commas.push(&rest[1..]);
             self.comparison()?;
         }
-        if has_thousands(&commas) {
+        if has_thousands(function, &commas) {
             return invalid(COMMA);
         }
         if is_list {

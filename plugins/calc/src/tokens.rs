@@ -14,7 +14,8 @@ pub enum Token {
     End,
 }
 
-pub const PERCENT: &str = "% is the remainder, as in 7 % 3. Write a percentage as 15/100.";
+pub const PERCENT: &str =
+    "% is the remainder, as in 7 % 3 or 7 % -3. Write a percentage as 15/100.";
 
 /// Longer symbols come before their prefixes.
 const SYMBOLS: [&str; 28] = [
@@ -49,7 +50,10 @@ fn refuse_lookalikes(before: &str, rest: &str) -> Outcome<()> {
     let follows_digit = before.ends_with(|c: char| c.is_ascii_digit());
     match rest.as_bytes() {
         [b',', b'0', b'0'..=b'9', ..] if follows_digit => invalid(COMMA),
-        [b'%', b' ', b'+' | b'-', b' ', ..] if follows_digit => invalid(PERCENT),
+        [b'%', b' ', b'-', next, ..] if before.ends_with(' ') && *next != b' ' => Ok(()),
+        [b'%', after @ ..] if matches!(after.trim_ascii_start(), [b'+' | b'-', ..]) => {
+            invalid(PERCENT)
+        }
         [b'!', b'!', ..] => {
             invalid("There is no double factorial. For two factorials, write (3!)!.")
         }

@@ -59,7 +59,7 @@ pub fn respell(word: &str) -> Option<String> {
     match word {
         "B" | "mHz" | "pA" | "kT" | "MAh" | "Mbar" => return None,
         "MS" => return Some("ms".to_owned()),
-        "Cal" => return Some("kcal".to_owned()),
+        "Cal" | "Calorie" | "Calories" => return Some("kcal".to_owned()),
         "Nm" => return Some("(N*m)".to_owned()),
         _ => {}
     }
@@ -114,6 +114,8 @@ pub fn note(word: &str, name: &str) -> Option<String> {
         Some("A calorie is taken as 4.184 J. For food Calories, use kcal.".to_owned())
     } else if name == "mL" && word.starts_with('M') {
         Some(format!("{word} is taken as milliliters."))
+    } else if word.ends_with("BPS") {
+        Some(format!("{word} is taken as bits a second."))
     } else if word.ends_with('b') && data_size(word).is_some() || word == "b" {
         Some(format!("{word} is taken as {}.", if name.ends_with('B') { "bytes" } else { "bits" }))
     } else {
