@@ -1,30 +1,31 @@
 //! JSON numbers that parsing would change.
 //!
 //! serde_json reads `1.10` as 1.1, and rounds what doesn't fit 64 bits. Before arguments are parsed,
-//! each such number is wrapped as `{"$number": "1.10"}`, so that the argument check can give the
-//! plugin its digits as a string, or refuse it.
+//! each such number becomes a marked string, so that the argument check can give the plugin its
+//! digits as a string, or refuse it.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use serde_json::{Number, Value};
 
-const MARK: &str = "$number";
+/// A noncharacter, which Unicode sets aside for a program's own use.
+const MARK: &str = "\u{fdd0}";
 
-/// Wraps the numbers of a JSON text that wouldn't be written back as they came.
+/// Marks the numbers of a JSON text that wouldn't be written back as they came.
 pub fn mark(json: &str) -> Cow<'_, str> {
     let (mut marked, mut copied) = (String::new(), 0);
     for token in number_tokens(json).filter(|token| changes_when_parsed(&json[token.clone()])) {
         marked += &json[copied..token.start];
-        marked += &format!(r#"{{"{MARK}":"{}"}}"#, &json[token.clone()]);
+        marked.extend(["\"", MARK, &json[token.clone()], "\""]);
         copied = token.end;
     }
     if copied == 0 { json.into() } else { (marked + &json[copied..]).into() }
 }
 
-/// The digits of a number that [`mark`] wrapped.
+/// The digits of a number that [`mark`] marked.
 pub fn marked(value: &Value) -> Option<&str> {
-    value.as_object().filter(|object| object.len() == 1)?.get(MARK)?.as_str()
+    value.as_str()?.strip_prefix(MARK).filter(|digits| is_number(digits))
 }
 
 /// The number that `text` spells, unless it would lose digits.

@@ -120,12 +120,12 @@ fn a_tool_that_is_turned_off_while_the_prompt_is_open_does_not_run() {
 }
 
 #[test]
-fn a_tool_can_be_allowed_for_a_while_until_its_build_changes() {
+fn a_tool_can_be_allowed_for_a_while_until_its_build_or_grants_change() {
     for era in ERAS {
         let home = Home::with("hello", ASK);
         let mut client = asking_client(&home, era);
         let allow = json!({ "action": "accept", "content": { "allow_for_15_minutes": true } });
-        let (prompt, _) = call_and_answer(&mut client, era, "Ada", allow);
+        let (prompt, _) = call_and_answer(&mut client, era, "Ada", allow.clone());
         assert_eq!(
             prompt["requestedSchema"]["properties"]["allow_for_15_minutes"]["default"],
             false
@@ -134,7 +134,10 @@ fn a_tool_can_be_allowed_for_a_while_until_its_build_changes() {
 
         home.write("config/toolcrib/plugins/hello.wasm", greeting("Howdy"));
         client.wait_for_log("reloaded plugin hello");
-        assert_eq!(call_and_answer(&mut client, era, "Bo", accept()).1.ok(), "Howdy, Bo!");
+        assert_eq!(call_and_answer(&mut client, era, "Bo", allow).1.ok(), "Howdy, Bo!");
+
+        home.config(format!("{ASK}\ngpu = true"));
+        call_and_answer(&mut client, era, "Bo", accept()).1.ok();
     }
 }
 
@@ -169,4 +172,14 @@ fn the_command_line_asks_on_the_terminal() {
         let output = call.wait_with_output().unwrap();
         assert_eq!((output.status.success(), &*output.stdout), (typed == "y", printed.as_bytes()));
     }
+}
+
+#[test]
+fn cancelling_a_call_withdraws_its_prompt() {
+    let home = Home::with("hello", ASK);
+    let mut client = asking_client(&home, Era::Old);
+    let id = client.start("tools/call", greet("Ada"));
+    let prompt = client.next("elicitation/create");
+    client.notify("notifications/cancelled", json!({ "requestId": id }));
+    assert_eq!(client.next("notifications/cancelled")["params"]["requestId"], prompt["id"]);
 }

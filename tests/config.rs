@@ -43,6 +43,10 @@ fn a_mistake_is_reported_with_its_place_and_a_suggestion() {
         b"[plugins.calc]\nmemory = '5GiB'",
         b"[plugins.calc]\nenv = { A = '${B' }",
         b"[plugins.calc]\nenv = { A = 5 }",
+        b"[plugins.calc]\nenv = 'KEY=hunter22'",
+        b"[plugins.calc]\ntools = { add = false }",
+        "[plugins.calc]\nenabled\u{a0}= false".as_bytes(),
+        "[plugins.calc]\ntimeout = “30s”".as_bytes(),
         b"[plugins.calc]\nsha256 = 'abc'",
         b"[plugins.clac]\nenabled = false",
         b"[plugins.'my.tools']\nsource = 'x.wasm'",
@@ -150,4 +154,17 @@ fn a_clients_roots_grant_nothing() {
     client.notify("notifications/roots/list_changed", json!({}));
     assert_contains!(client.not_served("fs__ls"), "It needs a folder");
     assert!(client.unread.is_empty());
+}
+
+#[test]
+fn a_misspelt_guard_never_leaves_the_tool_open() {
+    let home = Home::new();
+    home.config("[plugins.fs]\nwrite = ['~']\ntools = { wirte = 'ask', Edit = 'off' }");
+    let mut client = home.serve(&[]);
+    assert_contains!(client.not_served("fs__write"), "restricts `wirte`");
+    assert_contains!(client.not_served("fs__edit"), "restricts `Edit`");
+    client.call("fs__ls", json!({})).ok();
+
+    home.config("[plugins.fs]\nread = ['~']\ntools = { fs__cat = 'on', cat = 'off' }");
+    assert_contains!(client.not_served("fs__cat"), "sets `cat` twice");
 }

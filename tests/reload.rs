@@ -193,3 +193,29 @@ fn a_config_map_swap_is_seen() {
     client.next(CHANGED);
     assert_contains!(client.not_served("calc__add"), "enabled = false");
 }
+
+#[test]
+fn deleting_a_plugin_named_like_a_bundled_one_leaves_the_config_whole() {
+    let home = Home::new();
+    let plugin = home.install("hello", "js");
+    home.config("[plugins.js]\ntimeout = '5s'\n[plugins.fs]\nread = ['~']");
+    let mut client = home.serve(&[]);
+    client.tools();
+    fs::remove_file(plugin).unwrap();
+    client.wait_for_log("plugin js didn't load");
+    client.call("fs__ls", json!({})).ok();
+}
+
+#[test]
+fn a_plugin_loads_while_calls_hold_every_instance() {
+    let home = Home::with("probe", "[plugins.probe]\ntimeout = '1h'");
+    let mut client = home.serve(&[]);
+    for _ in 0..64 {
+        client.start_call("probe__sleep", json!({ "milliseconds": 1e9 }));
+        client.wait_for_log("sleeping");
+    }
+    // A build that no test run has cached, so that it has to be asked for its list.
+    home.write(PLUGIN, greeting(&format!("{:05}", fastrand::u32(..100_000))));
+    client.next(CHANGED);
+    assert!(client.tool_names().contains(&"hello__greet".to_owned()));
+}

@@ -127,6 +127,11 @@ fn what_is_not_a_message_gets_an_error_and_the_server_goes_on() {
             (b"\xff\xfe", -32700, Value::Null),
             (deep.as_bytes(), -32700, Value::Null),
             (too_long.as_bytes(), -32600, Value::Null),
+            (
+                br#"{"jsonrpc":"2.0","id":7,"method":"ping","params":{"a":"\ud83d"}}"#,
+                -32700,
+                json!(7),
+            ),
             (b"42", -32600, Value::Null),
             (b"[]", -32600, Value::Null),
             (br#"{"id":"a","method":"ping"}"#, -32600, json!("a")),

@@ -1,14 +1,14 @@
 //! A person's say over a tool that is set to `ask`.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::conversation::{ANSWER_TIME, Form, Forms};
-use super::offer::Offer;
+use super::offer::{Offer, Plugin};
 use crate::text::visible;
 
 const QUESTION: &str = "approval";
@@ -28,9 +28,10 @@ pub enum Approval {
     Refused,
 }
 
-/// The tools that the one client of this server may call for a while without asking, by name and build.
+/// The tools that the one client of this server may call for a while without asking, each with the
+/// build and settings that the person allowed.
 #[derive(Default)]
-pub struct Standing(Mutex<HashMap<(String, String), SystemTime>>);
+pub struct Standing(Mutex<HashMap<String, (Arc<Plugin>, SystemTime)>>);
 
 impl Approval {
     /// False unless it was waiting for an answer.
@@ -63,7 +64,11 @@ impl Approval {
             )),
             Self::Given { standing: wanted, .. } => {
                 if let Some(standing) = standing.filter(|_| wanted) {
-                    standing.0.lock().unwrap().insert(identity(offer), SystemTime::now());
+                    standing
+                        .0
+                        .lock()
+                        .unwrap()
+                        .insert(tool.clone(), (offer.plugin.clone(), SystemTime::now()));
                 }
                 Ok(None)
             }
@@ -78,16 +83,12 @@ impl Approval {
 
 impl Standing {
     fn covers(&self, offer: &Offer) -> bool {
-        self.0
-            .lock()
-            .unwrap()
-            .get(&identity(offer))
-            .is_some_and(|&since| is_within(since, STANDING_TIME))
+        self.0.lock().unwrap().get(&offer.key).is_some_and(|(allowed, since)| {
+            allowed.build.digest == offer.plugin.build.digest
+                && allowed.config == offer.plugin.config
+                && is_within(*since, STANDING_TIME)
+        })
     }
-}
-
-fn identity(offer: &Offer) -> (String, String) {
-    (offer.key.clone(), offer.plugin.build.digest.clone())
 }
 
 fn is_within(since: SystemTime, limit: Duration) -> bool {

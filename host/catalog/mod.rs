@@ -63,11 +63,12 @@ impl Catalog {
                 None => Arc::new(gpu::Sources::new(gpu_settings)),
             };
         let own_files = config.own_files();
+        let edited = previous.is_some_and(|previous| previous.config.file.text != config.file.text);
         let slots = config.plugins.iter().map(|(name, plugin)| {
             let previous = previous.and_then(|previous| previous.slots.get(name));
             (
                 name.clone(),
-                Slot::new(plugin.clone(), Grants::new(plugin, &own_files, &gpus), previous),
+                Slot::new(plugin.clone(), Grants::new(plugin, &own_files, &gpus), previous, edited),
             )
         });
         let slots = slots.collect();

@@ -11,7 +11,7 @@ use super::schema::Schema;
 use crate::capabilities::{Access, Grants, remedy};
 use crate::config::{PluginConfig, ToolMode, is_portable_name};
 use crate::sandbox::Interface;
-use crate::text::{did_you_mean, shorten};
+use crate::text::{did_you_mean, nearest, shorten};
 
 /// A build, with the settings that it runs under.
 pub struct Plugin {
@@ -92,12 +92,18 @@ impl Plugin {
                     self.config.name
                 ));
             }
-            Interface::Tools | Interface::Completions => return self.missing_grant(item),
+            Interface::Tools | Interface::Completions => {
+                return self.missing_grant(item).or_else(|| self.misspelt_guard(&item.name));
+            }
             Interface::Resources => ("resources = true", self.config.resources),
             Interface::Prompts => ("prompts = true", self.config.prompts),
         };
         // A resource or a prompt could do what a guarded tool does.
-        let unguarded = || self.tools().all(|tool| self.config.mode(tool) == ToolMode::On);
+        let unguarded = || {
+            self.tools().all(|tool| {
+                self.config.mode(tool) == ToolMode::On && self.misspelt_guard(tool).is_none()
+            })
+        };
         if !chosen.unwrap_or_else(unguarded) {
             return Some(remedy(&self.config.name, setting));
         }
@@ -164,9 +170,27 @@ impl Plugin {
         remedy(&self.config.name, &format!(r#"env = {{ {name} = "${{{name}}}" }}"#))
     }
 
+    fn stray_settings(&self) -> impl Iterator<Item = (&String, &ToolMode)> {
+        self.config
+            .tools
+            .iter()
+            .filter(|(name, _)| *name != "*" && !self.tools().any(|tool| tool == *name))
+    }
+
+    /// A typo must not leave the tool that was meant unguarded.
+    fn misspelt_guard(&self, tool: &str) -> Option<String> {
+        let mut guards = self.stray_settings().filter(|(_, mode)| **mode != ToolMode::On);
+        let (name, _) = guards.find(|(name, _)| {
+            !self.config.tools.contains_key(tool) && nearest(name, self.tools()) == Some(tool)
+        })?;
+        Some(format!(
+            "`tools` under [plugins.{}] restricts `{name}`, which matches no tool and may mean this one. The operator can correct or remove it.",
+            self.config.name
+        ))
+    }
+
     fn stray_tool_settings(&self) -> impl Iterator<Item = String> {
-        let named = self.config.tools.keys().filter(|name| *name != "*");
-        named.filter(|name| !self.tools().any(|tool| tool == *name)).map(|name| {
+        self.stray_settings().map(|(name, _)| {
             format!(
                 "`tools` sets `{name}`, which matches no tool.{}",
                 did_you_mean(name, self.tools())

@@ -28,7 +28,13 @@ pub struct Loaded {
 }
 
 impl Slot {
-    pub fn new(config: Arc<PluginConfig>, grants: Grants, previous: Option<&Self>) -> Self {
+    /// With `retry`, a plugin that has never loaded is tried again, though its file is the same.
+    pub fn new(
+        config: Arc<PluginConfig>,
+        grants: Grants,
+        previous: Option<&Self>,
+        retry: bool,
+    ) -> Self {
         let stamp = config.source.path().and_then(Stamp::of);
         let write_turn = previous.map(|slot| slot.write_turn.clone()).unwrap_or_default();
         // Grants written for one source or pin never go to the code of another.
@@ -37,7 +43,9 @@ impl Slot {
         });
         let last_good = previous.filter(|_| stamp.is_some()).and_then(Self::best_build);
         let newest = match previous {
-            Some(slot) if slot.stamp == stamp => slot.newest.clone(),
+            Some(slot) if slot.stamp == stamp && !(retry && slot.has_only_failed()) => {
+                slot.newest.clone()
+            }
             _ => Build::load(config.clone(), last_good.is_some()),
         };
         Self {
@@ -49,6 +57,10 @@ impl Slot {
             write_turn,
             loaded: OnceLock::new(),
         }
+    }
+
+    fn has_only_failed(&self) -> bool {
+        self.last_good.is_none() && matches!(self.newest.peek(), Some(Err(_)))
     }
 
     fn best_build(&self) -> Option<Arc<Build>> {

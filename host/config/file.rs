@@ -97,11 +97,10 @@ impl ConfigFile {
     pub(super) fn parse(path: Option<PathBuf>, text: String) -> Result<Self> {
         let mut file = Self { path, text, ..Self::default() };
         file.settings = toml::from_str(&file.text).map_err(|error| {
-            let message = error.message().trim_end_matches(['.', '\n']);
-            file.error_at(
-                error.span().unwrap_or_default(),
-                &format!("{message}.{}", advice(message)),
-            )
+            let span = error.span().unwrap_or_default();
+            let message = without_value(error.message().trim_end_matches(['.', '\n']));
+            let advice = advice(&message, file.line_at(span.start));
+            file.error_at(span, &format!("{message}.{advice}"))
         })?;
         Ok(file)
     }
@@ -118,6 +117,12 @@ impl ConfigFile {
         self.path.as_deref()?.parent()
     }
 
+    fn line_at(&self, offset: usize) -> &str {
+        let start =
+            self.text.get(..offset).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
+        self.text[start..].lines().next().unwrap_or_default()
+    }
+
     /// The line itself is left out: it may hold a secret, and models see these errors.
     pub fn error_at(&self, span: Range<usize>, message: &str) -> anyhow::Error {
         let before = self.text.get(..span.start).unwrap_or_default();
@@ -128,13 +133,33 @@ impl ConfigFile {
     }
 }
 
+/// serde quotes a value of the wrong type, which may be a secret.
+fn without_value(message: &str) -> String {
+    let Some((found, expected)) =
+        message.strip_prefix("invalid type: ").and_then(|rest| rest.rsplit_once(", expected "))
+    else {
+        return message.to_owned();
+    };
+    format!(
+        "found {}, but expected {expected}",
+        found.split(['"', '`']).next().unwrap_or_default().trim_end()
+    )
+}
+
 /// What to try, going by serde's and toml's messages.
-fn advice(message: &str) -> String {
+fn advice(message: &str, line: &str) -> String {
     if message.starts_with("unknown field") || message.starts_with("unknown variant") {
         let mut quoted = message.split('`').skip(1).step_by(2);
         return did_you_mean(quoted.next().unwrap_or_default(), quoted);
     }
     let advice = match message {
+        _ if line.contains('\u{a0}') => {
+            " This line has a no-break space (U+00A0): type a plain one."
+        }
+        _ if line.contains(['“', '”', '‘', '’']) => {
+            " This line has curly quotes: type straight ones."
+        }
+        "wanted string or table" => r#" A tool is "on", "ask" or "off"."#,
         _ if message.contains("escape") || message.contains("unicode value") => {
             r" Put a Windows path in single quotes: 'C:\Users\me'."
         }

@@ -51,7 +51,7 @@ impl Config {
             }
             path => ConfigFile { path, ..ConfigFile::default() },
         };
-        Self::resolve(Arc::new(file), flags)
+        Self::resolve(Arc::new(file), flags)?.unless_misspelt(&ConfigFile::default())
     }
 
     /// The config as it is now. Having had settings, it never falls back to the defaults.
@@ -67,7 +67,31 @@ impl Config {
                 path.display()
             );
         }
-        Self::resolve(Arc::new(file), flags)
+        Self::resolve(Arc::new(file), flags)?.unless_misspelt(&self.file)
+    }
+
+    /// A typo in a bundled plugin's name would leave it on its defaults. A name that `before` had is
+    /// no typo: that plugin's file has gone.
+    fn unless_misspelt(self, before: &ConfigFile) -> Result<Self> {
+        for (key, table) in &self.file.settings.plugins {
+            let name = &key.get_ref().0;
+            let is_near = |bundled: &&str| {
+                strsim::damerau_levenshtein(&name.to_lowercase(), bundled) <= 1 && bundled != name
+            };
+            let has_file = self
+                .plugin_files
+                .iter()
+                .any(|file| file.file_stem().is_some_and(|stem| stem == name.as_str()));
+            if table.source.is_none()
+                && !has_file
+                && before.plugin(name).is_none()
+                && let Some(meant) = BUNDLED.iter().map(|plugin| plugin.name).find(is_near)
+            {
+                let message = format!("there is no plugin `{name}`. Did you mean `{meant}`?");
+                return Err(self.file.error_at(key.span(), &message));
+            }
+        }
+        Ok(self)
     }
 
     /// Joins `file` with the flags and with what the plugins folder holds now.
@@ -86,16 +110,9 @@ impl Config {
             let source = match (&table.source, found.remove(name)) {
                 (Some(path), _) => Source::resolve(path, table.sha256.as_ref(), base),
                 (None, Some(source)) => Ok(source),
-                (None, None) => {
-                    if let Some(meant) = misspelt_bundled(name) {
-                        let message =
-                            format!("there is no plugin `{name}`. Did you mean `{meant}`?");
-                        return Err(file.error_at(key.span(), &message));
-                    }
-                    Err(anyhow!(
-                        "it has no `source`, and there is no plugins/{name}.wasm beside the config"
-                    ))
-                }
+                (None, None) => Err(anyhow!(
+                    "it has no `source`, and there is no plugins/{name}.wasm beside the config"
+                )),
             };
             config.add(name, source, table.clone(), flags);
         }
@@ -192,12 +209,6 @@ fn audit_log(file: &ConfigFile) -> Result<Option<Arc<audit::Log>>> {
         with_arguments: file.settings.audit_arguments,
         secrets: audit::Secrets::new(file.secrets()),
     })))
-}
-
-/// A typo here would silently leave a bundled plugin on its defaults.
-fn misspelt_bundled(name: &str) -> Option<&'static str> {
-    let is_near = |bundled: &&str| strsim::damerau_levenshtein(&name.to_lowercase(), bundled) <= 1;
-    BUNDLED.iter().map(|plugin| plugin.name).find(is_near)
 }
 
 fn wasm_files(folder: &Path) -> Vec<PathBuf> {

@@ -96,8 +96,14 @@ impl PluginConfig {
         let env = table.env.into_iter().map(|(name, value)| Ok((name.0, value.expand()?)));
         // A tool may be named as it is served or as its plugin lists it.
         let prefix = format!("{name}__");
-        let tools = (table.tools.into_iter())
-            .map(|(tool, mode)| (tool.strip_prefix(&prefix).unwrap_or(&tool).to_owned(), mode));
+        let mut tools = BTreeMap::new();
+        for (key, mode) in &table.tools {
+            let tool = key.strip_prefix(&prefix).unwrap_or(key);
+            anyhow::ensure!(
+                tools.insert(tool.to_owned(), *mode).is_none(),
+                "`tools` sets `{tool}` twice"
+            );
+        }
         Ok(Self {
             name: name.to_owned(),
             sha256: table.sha256,
@@ -108,7 +114,7 @@ impl PluginConfig {
             timeout: table.timeout.0,
             memory_bytes: table.memory.0,
             prefix: table.prefix.unwrap_or(true),
-            tools: tools.collect(),
+            tools,
             resources: table.resources,
             prompts: table.prompts,
             source,

@@ -50,7 +50,7 @@ impl TryFrom<String> for EnvName {
 
     fn try_from(name: String) -> Result<Self, String> {
         if name.is_empty() || name.contains(['=', '\0']) {
-            return Err(format!("{name:?} can't be a variable's name"));
+            return Err(r#"expected a variable's name, as in { NAME = "value" }"#.to_owned());
         }
         Ok(Self(name))
     }

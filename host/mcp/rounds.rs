@@ -9,12 +9,14 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 use rmcp::model::{
-    ElicitRequest, ElicitRequestParams, InputRequest, InputRequiredResult, InputResponses,
-    RequestStateCodec, SealOptions,
+    CancelledNotificationParam, ClientResult, ElicitRequest, ElicitRequestParams, InputRequest,
+    InputRequiredResult, InputResponses, RequestStateCodec, SealOptions,
 };
-use rmcp::{ErrorData, Peer, RoleServer};
+use rmcp::service::PeerRequestOptions;
+use rmcp::{ErrorData, Peer, RoleServer, ServiceError};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::sync::oneshot;
 
 use crate::catalog::{ANSWER_TIME, Conversation, Forms};
 
@@ -106,13 +108,32 @@ pub async fn elicit(
 ) -> Result<BTreeMap<String, Value>, String> {
     let mut answers = BTreeMap::new();
     for (key, form) in forms {
-        let answer =
-            client.create_elicitation_with_timeout(elicitation(form)?, Some(ANSWER_TIME)).await;
-        let answer = answer
+        let answer = ask(client, elicitation(form)?)
+            .await
             .map_err(|error| format!("The user didn't answer, so the call was stopped: {error}"))?;
         answers.insert(key, json!(answer));
     }
     Ok(answers)
+}
+
+/// Dropping this withdraws the question, so that nobody is asked about a call that has ended.
+async fn ask(
+    client: &Peer<RoleServer>,
+    form: ElicitRequestParams,
+) -> Result<ClientResult, ServiceError> {
+    let options = PeerRequestOptions::with_timeout(ANSWER_TIME);
+    let question =
+        client.send_cancellable_request(ElicitRequest::new(form).into(), options).await?;
+    let withdrawal = CancelledNotificationParam::new(Some(question.id.clone()), None);
+    let (client, (answered, was_answered)) = (client.clone(), oneshot::channel());
+    tokio::spawn(async move {
+        if was_answered.await.is_err() {
+            let _ = client.notify_cancelled(withdrawal).await;
+        }
+    });
+    let answer = question.await_response().await;
+    let _ = answered.send(());
+    answer
 }
 
 fn elicitation(form: impl Serialize) -> Result<ElicitRequestParams, String> {

@@ -47,7 +47,13 @@ pub fn parse(text: &str) -> Result<ClientJsonRpcMessage, Rejection> {
     {
         return Ok(ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(request), id));
     }
-    let value: Value = serde_json::from_str(&text).map_err(Rejection::malformed)?;
+    let value: Value = serde_json::from_str(&text).map_err(|error| {
+        // With half of a surrogate pair, or too deep a value, the id can still be read.
+        let mut rejection = Rejection::malformed(error);
+        rejection.0["id"] =
+            json!(serde_json::from_str(&text).ok().map(|request: Envelope| request.id));
+        rejection
+    })?;
     ClientJsonRpcMessage::deserialize(&value).map_err(|_| {
         let id = Some(&value["id"]).filter(|id| value.get("method").is_some() && (id.is_string() || id.is_number()));
         let expected = r#"Expected a JSON-RPC message: {"jsonrpc": "2.0", "id": 1, "method": "…", "params": {…}}"#;

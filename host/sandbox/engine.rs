@@ -5,7 +5,10 @@ use std::sync::Arc;
 use wasmtime::{CacheStore, Config, Enabled, Engine, PoolingAllocationConfig, Result};
 
 /// The calls that may hold an instance at once. A full pool is an error, so the rest wait.
-pub const MAX_INSTANCES: u32 = 64;
+pub const MAX_CALLS: u32 = 64;
+/// Listings have their own, so that a busy server can still load a plugin.
+pub const MAX_LISTINGS: u32 = 4;
+const MAX_INSTANCES: u32 = MAX_CALLS + MAX_LISTINGS;
 const MEMORIES_PER_INSTANCE: u32 = 4;
 const TABLES_PER_INSTANCE: u32 = 8;
 /// Python's components are made of dozens of modules.

@@ -30,12 +30,14 @@ use crate::capabilities::{self, State};
 
 pub static CACHE: LazyLock<Cache> = LazyLock::new(Cache::open);
 
+static CALLS: Semaphore = Semaphore::const_new(engine::MAX_CALLS as usize);
+static LISTINGS: Semaphore = Semaphore::const_new(engine::MAX_LISTINGS as usize);
+
 /// What all plugins share. It is made when code is first needed, so listing from the cache skips it.
 struct Runtime {
     engine: Engine,
     linker: Linker<State>,
     clock: Clock,
-    instances: Semaphore,
 }
 
 fn runtime() -> Result<&'static Runtime> {
@@ -43,8 +45,7 @@ fn runtime() -> Result<&'static Runtime> {
         let engine = engine::new()?;
         let mut linker = Linker::new(&engine);
         capabilities::link(&mut linker)?;
-        let instances = Semaphore::new(engine::MAX_INSTANCES as usize);
-        Ok(Runtime { clock: Clock::new(engine.clone())?, engine, linker, instances })
+        Ok(Runtime { clock: Clock::new(engine.clone())?, engine, linker })
     });
     RUNTIME.as_ref().map_err(|error| anyhow!("the sandbox can't start: {error:#}"))
 }
@@ -84,7 +85,7 @@ fn docs_key(digest: &str) -> String {
 
 /// Asks a plugin what it offers.
 pub async fn list(code: Arc<Code>, job: Job) -> Result<Lists, Stopped> {
-    run::run(code, job, |code, store| Box::pin(code.list(store))).await
+    run::run(&LISTINGS, code, job, |code, store| Box::pin(code.list(store))).await
 }
 
 /// How a call ended, if the plugin wasn't stopped.
@@ -99,7 +100,7 @@ pub async fn call(
     interface: Interface,
     request: Request,
 ) -> Result<Finished, Stopped> {
-    run::run(code, job, move |code, store| {
+    run::run(&CALLS, code, job, move |code, store| {
         Box::pin(async move {
             let outcome = code.call(store, interface, &request).await?;
             Ok(Finished { outcome, read_environment: store.data().read_environment })

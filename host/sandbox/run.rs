@@ -9,7 +9,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
-use tokio::sync::{Mutex, oneshot};
+use tokio::sync::{Mutex, Semaphore, oneshot};
 use tokio::time::timeout;
 use wasmtime::Store;
 
@@ -45,6 +45,7 @@ pub struct Job {
 
 /// Runs `entry` in a fresh store. Dropping the future stops the plugin.
 pub(super) async fn run<T: Send + 'static>(
+    instances: &'static Semaphore,
     code: Arc<Code>,
     job: Job,
     entry: impl for<'a> FnOnce(&'a Code, &'a mut Store<State>) -> BoxFuture<'a, anyhow::Result<T>>
@@ -58,7 +59,7 @@ pub(super) async fn run<T: Send + 'static>(
             Some(turn) => Some(turn.lock_owned().await),
             None => None,
         };
-        (turn, runtime.instances.acquire().await)
+        (turn, instances.acquire().await)
     };
     let admitted = timeout(limits.timeout, admission).await.map_err(|_| failure::busy(limits))?;
 

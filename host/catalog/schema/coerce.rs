@@ -69,7 +69,7 @@ impl<'a> Walk<'a> {
     fn value(&mut self, value: &mut Value, schemas: &[&'a Value]) -> Result<(), String> {
         let schemas = self.expand(schemas);
         let allowed = Allowed::by(&schemas);
-        if let Some(digits) = numbers::marked(value).filter(|_| !self.path.is_empty()) {
+        if let Some(digits) = numbers::marked(value) {
             *value = self.keep_digits(digits, &allowed)?;
         } else if !allowed.has(type_of(value))
             && let Some(converted) = allowed.convert(value)
