@@ -25,7 +25,17 @@ fn find<P: Plugin>(kind: Kind, name: &str) -> Result<Item, Stop> {
     found.ok_or_else(|| Stop::Error(format!("This plugin has nothing named {name}.")))
 }
 
+/// libc starts in `/`, from where the host can't tell `tmp/x` from `/tmp/x`.
+fn enter_first_folder() {
+    if let Some(folder) = wasip2::cli::environment::initial_cwd() {
+        let _ = std::env::set_current_dir(folder);
+    }
+}
+
 fn run<P: Plugin>(kind: Kind, request: Request) -> Result<Reply, Stop> {
+    if P::needs().is_some_and(|needs| needs.read || needs.write) {
+        enter_first_folder();
+    }
     ask::CONTEXT.set(request.context);
     let item = find::<P>(kind, &request.name)?;
     (item.run)(&request.arguments).map(Reply::from).map_err(|error| error.0)

@@ -56,7 +56,8 @@ impl Item {
         function: impl FnOnce(Arguments) -> Output,
     ) -> Result<Reply> {
         let arguments =
-            serde_json::from_str(json).map_err(|error| format!("Bad arguments: {error}"))?;
+            serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
+                .map_err(|error| format!("Bad argument `{}`: {}", error.path(), error.inner()))?;
         function(arguments).into_reply()
     }
 
