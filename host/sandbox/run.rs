@@ -66,8 +66,10 @@ pub(super) async fn run<T: Send + 'static>(
     let starts_here = !grants.may_block() && code.slow_streak.load(Relaxed) < SLOW_STREAK;
     let running = code.clone();
     let mut work = Box::pin(async move {
-        let _held = (admitted, runtime.clock.keep_ticking());
+        let _ticking = runtime.clock.keep_ticking();
         let started = Instant::now();
+        // Declared before the store, so that its place is given up only once the instance is gone.
+        let admitted = admitted;
         let state = State::new(grants, access, limits.memory_bytes, denials, progress);
         let mut store = Store::new(&runtime.engine, state);
         store.limiter(|state| &mut state.memory);
@@ -78,10 +80,11 @@ pub(super) async fn run<T: Send + 'static>(
         if started.elapsed() < TICK {
             running.slow_streak.store(0, Relaxed);
         }
-        result.map_err(|error| failure::crashed(&error, store.data(), limits))
+        (result.map_err(|error| failure::crashed(&error, store.data(), limits)), (store, admitted))
     });
     if starts_here {
-        if let Poll::Ready(result) = futures::poll!(&mut work) {
+        if let Poll::Ready((result, instance)) = futures::poll!(&mut work) {
+            drop_after_reply(instance);
             return result;
         }
         code.slow_streak.fetch_add(1, Relaxed);
@@ -94,7 +97,10 @@ pub(super) async fn run<T: Send + 'static>(
             tokio::select! {
                 biased;
                 () = sender.closed() => {}
-                result = work => drop(sender.send(result)),
+                (result, instance) = work => {
+                    drop(instance);
+                    let _ = sender.send(result);
+                }
             }
         });
     });
@@ -104,5 +110,17 @@ pub(super) async fn run<T: Send + 'static>(
             Err("toolcrib failed while running the plugin. Its log says why.".to_owned().into())
         }
         Err(_) => Err(failure::timed_out(limits)),
+    }
+}
+
+/// Resetting an instance's memory takes a fifth of a small call, and can overlap the client's work.
+/// One waits at a time: under load, reusing the same warm memory at once is quicker.
+fn drop_after_reply(instance: impl Send + 'static) {
+    static WAITING: Semaphore = Semaphore::const_new(1);
+    if let Ok(place) = WAITING.try_acquire() {
+        tokio::spawn(async move {
+            tokio::task::yield_now().await;
+            drop((instance, place));
+        });
     }
 }

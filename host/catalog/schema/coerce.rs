@@ -28,8 +28,7 @@ impl<'a> Allowed<'a> {
     }
 
     fn has(&self, kind: &str) -> bool {
-        let covers = |allowed: &&str| *allowed == kind || (*allowed, kind) == ("number", "integer");
-        self.0.as_ref().is_none_or(|allowed| allowed.iter().any(covers))
+        self.0.as_ref().is_none_or(|allowed| allowed.iter().any(|allowed| covers(allowed, kind)))
     }
 
     fn number(&self, number: Number) -> Option<Value> {
@@ -67,6 +66,9 @@ impl<'a> Allowed<'a> {
 
 impl<'a> Walk<'a> {
     fn value(&mut self, value: &mut Value, schemas: &[&'a Value]) -> Result<(), String> {
+        if is_plainly_right(value, schemas) {
+            return Ok(());
+        }
         let schemas = self.expand(schemas);
         let allowed = Allowed::by(&schemas);
         if let Some(digits) = numbers::marked(value) {
@@ -113,8 +115,11 @@ impl<'a> Walk<'a> {
             if properties.is_empty() && !schemas.is_empty() {
                 return Err(self.unknown(name, schemas));
             }
-            let optional = !schemas.iter().any(|schema| requires(schema, name));
-            if value.is_null() && optional && !Allowed::by(&self.expand(&properties)).has("null") {
+            let is_optional = || !schemas.iter().any(|schema| requires(schema, name));
+            if value.is_null()
+                && is_optional()
+                && !Allowed::by(&self.expand(&properties)).has("null")
+            {
                 absent.push(name.clone());
             }
             self.inside(name.clone(), value, &properties)?;
@@ -173,6 +178,19 @@ impl<'a> Walk<'a> {
             }
         }
     }
+}
+
+/// Most values are scalars of a type that their one schema names, and need no closer look.
+fn is_plainly_right(value: &Value, schemas: &[&Value]) -> bool {
+    let [schema] = schemas else { return false };
+    let kinds =
+        schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+    !(value.is_array() || value.is_object() || numbers::marked(value).is_some())
+        && kinds.iter().filter_map(Value::as_str).any(|allowed| covers(allowed, type_of(value)))
+}
+
+fn covers(allowed: &str, kind: &str) -> bool {
+    allowed == kind || (allowed, kind) == ("number", "integer")
 }
 
 /// A schema that lists its properties takes no others unless it says so: a misspelt argument that is
