@@ -235,13 +235,18 @@ impl ServerHandler for Handler {
     }
 
     /// rmcp takes a request whose parameters it can't read for one of an unknown method.
-    async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Answer<CustomResult> {
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        context: Context,
+    ) -> Answer<CustomResult> {
         let method = request.method;
         let expected = match method.as_str() {
             "prompts/get" => "a `name`, and an object as `arguments`",
-            "resources/read" | "resources/subscribe" | "resources/unsubscribe" => "a `uri`",
+            "resources/read" => "a `uri`",
+            "resources/subscribe" | "resources/unsubscribe" if is_old_era(&context) => "a `uri`",
             "completion/complete" => "a `ref`, and an `argument` with a `name` and a `value`",
-            "subscriptions/listen" => "an object as `notifications`",
+            "subscriptions/listen" if !is_old_era(&context) => "an object as `notifications`",
             _ => return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, method, None)),
         };
         Err(ErrorData::invalid_params(format!("{method} takes {expected}."), None))
