@@ -64,6 +64,8 @@ pub(super) async fn run<T: Send + 'static>(
     let admitted = timeout(limits.timeout, admission).await.map_err(|_| failure::busy(limits))?;
 
     let starts_here = !grants.may_block() && code.slow_streak.load(Relaxed) < SLOW_STREAK;
+    // Closing files that were only read needn't hold up the reply.
+    let may_reply_first = grants.may_block() && access == Access::ReadOnly;
     let running = code.clone();
     let mut work = Box::pin(async move {
         let _ticking = runtime.clock.keep_ticking();
@@ -98,7 +100,7 @@ pub(super) async fn run<T: Send + 'static>(
                 biased;
                 () = sender.closed() => {}
                 (result, instance) = work => {
-                    drop(instance);
+                    let _dropped_last = may_reply_first.then_some(instance);
                     let _ = sender.send(result);
                 }
             }
