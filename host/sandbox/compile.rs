@@ -1,7 +1,6 @@
 //! From a plugin's bytes to machine code, by way of the cache.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -11,24 +10,11 @@ use wasmtime::component::Component;
 use super::cache::Cache;
 use super::functions::{self, Functions};
 
-/// A cache entry whose checksum is right.
-pub struct Checked(PathBuf);
-
-impl Checked {
-    /// `None` if it was compiled with other settings than `engine`'s.
-    pub fn map(self, engine: &Engine) -> Option<Component> {
-        // SAFETY: only this user can write to the folder, no grant reaches it, the checksum shows
-        // that the file is what the compiler gave, and entries are never changed in place.
-        unsafe { Component::deserialize_file(engine, self.0) }.ok()
-    }
-}
-
-pub fn check(engine: &Engine, cache: &Cache, digest: &str) -> Option<Checked> {
-    cache.verified_path(&key(engine, digest)).map(Checked)
-}
-
 pub fn cached(engine: &Engine, cache: &Cache, digest: &str) -> Option<Component> {
-    check(engine, cache, digest)?.map(engine)
+    let path = cache.verified_path(&key(engine, digest))?;
+    // SAFETY: only this user can write to the folder, no grant reaches it, the checksum shows that
+    // the file is what `serialize` gave, and entries are never changed in place.
+    unsafe { Component::deserialize_file(engine, path) }.ok()
 }
 
 pub fn and_cache(engine: &Engine, cache: &Cache, digest: &str, wasm: &[u8]) -> Result<Component> {

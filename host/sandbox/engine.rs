@@ -1,6 +1,6 @@
 //! The engine's settings.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use wasmtime::{CacheStore, Config, Enabled, Engine, PoolingAllocationConfig, Result};
 
@@ -32,12 +32,6 @@ pub fn new() -> Result<Engine> {
 /// An engine that only compiles. Its code suits the pooled engine, but not the one that stands in.
 pub fn incremental(functions: Arc<dyn CacheStore>) -> Result<Engine> {
     Engine::new(common().enable_incremental_compilation(functions)?)
-}
-
-/// Quick to make, and with the same cache keys as the pooled engine.
-pub fn without_pool() -> Option<&'static Engine> {
-    static ENGINE: LazyLock<Option<Engine>> = LazyLock::new(|| Engine::new(&common()).ok());
-    ENGINE.as_ref()
 }
 
 fn common() -> Config {

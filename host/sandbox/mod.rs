@@ -57,14 +57,8 @@ pub fn warm_up() {
 
 /// The code of the plugin with this digest, if it is in the cache. Blocks.
 pub fn load_cached(digest: &str) -> Result<Option<Arc<Code>>> {
-    // At start-up the runtime is still being made, so the entry is checked before waiting for it.
-    let checked = engine::without_pool().and_then(|engine| compile::check(engine, &CACHE, digest));
     let runtime = runtime()?;
-    let mapped = checked.and_then(|entry| entry.map(&runtime.engine));
-    let Some(component) = mapped.or_else(|| compile::cached(&runtime.engine, &CACHE, digest))
-    else {
-        return Ok(None);
-    };
+    let Some(component) = compile::cached(&runtime.engine, &CACHE, digest) else { return Ok(None) };
     let docs = match Contract::is_claimed_by(&component) {
         true => Some(Vec::new()),
         false => CACHE.read(&docs_key(digest)),
