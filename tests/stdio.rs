@@ -30,6 +30,12 @@ fn parse(line: &str) -> Value {
     serde_json::from_str(line).unwrap()
 }
 
+/// A server whose output nobody reads until the test does.
+fn spawn_unread(home: &Home) -> std::process::Child {
+    let mut command = home.command(&[]);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
+}
+
 #[test]
 fn the_main_job_works_in_both_eras() {
     let home = Home::new();
@@ -224,13 +230,7 @@ fn a_call_at_the_end_of_input_waits_for_its_plugin_to_compile() {
 #[test]
 fn a_client_that_writes_everything_before_it_reads_is_served_and_can_cancel() {
     let home = Home::with("probe", "[plugins.probe]\ntimeout = '1h'");
-    let mut server = home
-        .command(&[])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut server = spawn_unread(&home);
     let mut stdin = server.stdin.take().unwrap();
     writeln!(stdin, "{HELLO}\n{}", call(1, "probe__spin", json!({}))).unwrap();
     for id in 2..=10_000 {
@@ -281,13 +281,7 @@ fn a_client_that_never_reads_stderr_does_not_stall_the_server() {
 #[test]
 fn it_exits_when_nobody_reads_its_output() {
     let home = Home::new();
-    let mut server = home
-        .command(&[])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut server = spawn_unread(&home);
     drop(server.stdout.take());
     let mut stdin = server.stdin.take().unwrap();
     writeln!(stdin, "{HELLO}").unwrap();
