@@ -124,32 +124,27 @@ impl Catalog {
         caller: &Caller<'_>,
     ) -> Result<Output, Failure> {
         caller.trail.begin(self)?;
-        caller.trail.end(self.suggest(call, argument, typed, caller).await)
-    }
-
-    async fn suggest(
-        &self,
-        call: &Call,
-        argument: &str,
-        typed: &str,
-        caller: &Caller<'_>,
-    ) -> Result<Output, Failure> {
-        let grace_over = caller.closing.grace_over();
-        let Some(offer) = self.index().await.get(call.interface, &call.key) else {
-            return Err(Failure::NotServed(self.unknown(call.interface, &call.key).await));
+        let suggestions = async {
+            let grace_over = caller.closing.grace_over();
+            let Some(offer) = self.index().await.get(call.interface, &call.key) else {
+                return Err(Failure::NotServed(self.unknown(call.interface, &call.key).await));
+            };
+            caller.trail.found(offer, Interface::Completions);
+            self.check_config(&offer.plugin)?;
+            if !offer.plugin.build.code.clone().await?.exports(Interface::Completions) {
+                return Ok(Output::default());
+            }
+            let context =
+                json!({ "kind": call.interface.noun(), "argument": argument, "value": typed });
+            let arguments = call.arguments.clone().into();
+            match run(offer, Interface::Completions, &arguments, &context, caller, grace_over)
+                .await?
+            {
+                Ok(reply) => Ok(Output::check(reply, offer.item())?),
+                Err(_questions) => Ok(Output::default()),
+            }
         };
-        caller.trail.found(offer, Interface::Completions);
-        self.check_config(&offer.plugin)?;
-        if !offer.plugin.build.code.clone().await?.exports(Interface::Completions) {
-            return Ok(Output::default());
-        }
-        let context =
-            json!({ "kind": call.interface.noun(), "argument": argument, "value": typed });
-        let arguments = call.arguments.clone().into();
-        match run(offer, Interface::Completions, &arguments, &context, caller, grace_over).await? {
-            Ok(reply) => Ok(Output::check(reply, offer.item())?),
-            Err(_questions) => Ok(Output::default()),
-        }
+        caller.trail.end(suggestions.await)
     }
 
     async fn route(&self, call: &Call) -> Result<(&Offer, Map<String, Value>), String> {
