@@ -10,7 +10,8 @@ use oci_client::manifest::{ImageIndexEntry, WASM_LAYER_MEDIA_TYPE};
 use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference, RegistryOperation};
 
-use super::download::{CONNECT_TIME, Progress, STALL_TIME, collect, is_loopback};
+use super::download::{CONNECT_TIME, Progress, STALL_TIME, collect};
+use super::remote::is_loopback;
 use crate::net;
 use crate::text::{shorten, visible};
 

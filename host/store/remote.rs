@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use url::Url;
+use url::{Host, Url};
 
 use super::download::{self, Progress};
 use super::registry;
@@ -29,13 +29,15 @@ impl Remote {
             return Ok(None);
         };
         ensure!(!text.contains("${"), "a remote source can't hold a variable");
+        // URL parsers skip any further slashes, and every tab and line break.
+        let host = rest.trim_start_matches(['/', '\\', '\t', '\n', '\r']).split('/').next();
         ensure!(
-            !rest.split('/').next().is_some_and(|host| host.contains('@')),
+            !host.is_some_and(|host| host.contains('@')),
             "a source can't hold a password. For a private plugin, use a registry and `docker login`"
         );
         match scheme.to_ascii_lowercase().as_str() {
             "oci" => Ok(Some(Self::Registry(rest.to_owned()))),
-            scheme if scheme == "https" || scheme == "http" && download::is_loopback(rest) => {
+            scheme if scheme == "https" || scheme == "http" && is_loopback(rest) => {
                 Ok(Some(Self::Web(Url::parse(text).context("its source isn't a URL")?)))
             }
             _ => bail!("a source is a path, https:// or oci://, and can't be {scheme}://"),
@@ -74,4 +76,14 @@ impl fmt::Display for Remote {
             Self::Registry(reference) => write!(formatter, "oci://{reference}"),
         }
     }
+}
+
+/// Whether `HOST[:PORT][/PATH]` is on this machine, the one place where plain HTTP is allowed.
+pub fn is_loopback(address: &str) -> bool {
+    Url::parse(&format!("http://{address}")).is_ok_and(|url| match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    })
 }

@@ -152,6 +152,7 @@ fn a_failure_names_its_cause_and_changes_nothing() {
         (&["add", "hello.wasm", "--env", "A B"], "variable's name"),
         (&["add", "ftp://localhost/a.wasm"], "can't be ftp://"),
         (&["add", "https://me:pw@localhost/a.wasm"], "password"),
+        (&["add", "https:///me:pw@localhost/a.wasm"], "password"),
         (&["remove", "calc"], "enabled = false"),
         (&["remove", "dropped"], "dropped.wasm"),
         (&["remove", "olf"], "Did you mean `old`"),
