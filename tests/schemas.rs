@@ -71,6 +71,21 @@ fn schemas_are_published_in_the_plain_subset_where_that_loses_nothing() {
 }
 
 #[test]
+fn parts_of_a_schema_are_not_merged_where_that_would_change_its_meaning() {
+    let integer = json!({ "type": "integer" });
+    let mut properties = json!({
+        "map": { "properties": { "a": {} }, "allOf": [{ "additionalProperties": integer }] },
+        "list": { "prefixItems": [{}], "allOf": [{ "items": integer }] },
+        "nothing": { "allOf": [{ "type": "null" }, {}] },
+        "whole": { "anyOf": [{ "type": "integer", "format": "uint32" }, integer] },
+    });
+    let home = Home::new();
+    let mut client = serving(&home, json!([tool("t", properties.clone())]));
+    properties["whole"] = integer;
+    assert_eq!(published(&mut client, "m__t")["properties"], properties);
+}
+
+#[test]
 fn sloppy_arguments_are_converted_when_nothing_is_lost() {
     let home = Home::new();
     let mut client = serving(

@@ -6,6 +6,9 @@ use serde_json::{Map, Value, json};
 use super::shape::{requires, target, type_of, types};
 
 const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
+/// The last keyword of each applies to whatever its neighbours in one schema leave over.
+const REMAINDERS: [(&[&str], &str); 2] =
+    [(&["properties", "patternProperties"], "additionalProperties"), (&["prefixItems"], "items")];
 
 type Object = Map<String, Value>;
 
@@ -99,7 +102,12 @@ fn replace_with(schema: &mut Object, keyword: &str, inner: Object) {
         let is_note = ["description", "title", "default", keyword].contains(&key.as_str());
         !is_note && schema.get(key).is_some_and(|own| own != value)
     };
-    if !inner.iter().any(clashes) {
+    let changes_meaning = |(keywords, rest): &(&[&str], &str)| {
+        let has_any = |side: &Object| keywords.iter().any(|key| side.contains_key(*key));
+        inner.contains_key(*rest) && has_any(schema)
+            || schema.contains_key(*rest) && has_any(&inner)
+    };
+    if !inner.iter().any(clashes) && !REMAINDERS.iter().any(changes_meaning) {
         schema.shift_remove(keyword);
         for (key, value) in inner {
             schema.entry(key).or_insert(value);
@@ -110,9 +118,9 @@ fn replace_with(schema: &mut Object, keyword: &str, inner: Object) {
 fn merge_choices(schema: &mut Object, keyword: &str, null_is_absence: bool) {
     let Some(Value::Array(choices)) = schema.get(keyword) else { return };
     let mut choices: Vec<_> = choices.iter().filter_map(Value::as_object).cloned().collect();
-    choices.retain(|choice| {
-        !(null_is_absence && choice.get("type").is_some_and(|kind| kind == "null"))
-    });
+    if null_is_absence && keyword != "allOf" {
+        choices.retain(|choice| choice.get("type").is_none_or(|kind| kind != "null"));
+    }
     let only =
         |keys: &[&str]| choices.iter().flat_map(Map::keys).all(|key| keys.contains(&key.as_str()));
     let merged = match choices.as_slice() {
@@ -199,6 +207,7 @@ fn covering_type(kinds: &[&str]) -> Option<&'static str> {
     let within =
         |covered: &[&str]| !kinds.is_empty() && kinds.iter().all(|kind| covered.contains(kind));
     match () {
+        () if within(&["integer"]) => Some("integer"),
         () if within(&["integer", "number"]) => Some("number"),
         () if within(&["integer", "number", "string"]) => Some("string"),
         () => None,
