@@ -3,20 +3,11 @@
 use std::fs;
 
 use crate::assert_contains;
-use crate::harness::{Home, fixture};
+use crate::harness::{Home, fixture, patched};
 
 const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
 /// A section that defines a `stream`.
 const STREAM_TYPE: &[u8] = &[7, 3, 1, 0x66, 0];
-
-/// A fixture in which a name is changed for another as long.
-fn patched(name: &str, old: &str, new: &str) -> Vec<u8> {
-    let mut wasm = fs::read(fixture(name)).unwrap();
-    while let Some(at) = wasm.windows(old.len()).position(|bytes| bytes == old.as_bytes()) {
-        wasm[at..at + old.len()].copy_from_slice(new.as_bytes());
-    }
-    wasm
-}
 
 /// A component whose one export is an empty interface.
 fn exporting(name: &str) -> Vec<u8> {
@@ -62,10 +53,11 @@ fn needs_that_are_only_guessed_from_imports_are_commented_out() {
 #[test]
 fn a_file_that_is_not_a_plugin_gets_advice_from_inspect_and_from_the_server() {
     let hello = fs::read(fixture("hello")).unwrap();
-    let files: [(&[u8], &str); 17] = [
+    let files: [(&[u8], &str); 18] = [
         (b"", "the file is empty"),
         (b"\0as", "cut short"),
         (&hello[..hello.len() / 2], "cut short"),
+        (&[COMPONENT_HEADER, &[4, 9], COMPONENT_HEADER].concat(), "cut short"),
         (b"\0asm\x01\0\0\0", "core WebAssembly module, not a component. In Rust, build with"),
         (b"(component)", "`wasm-tools parse`"),
         (b"\n<!DOCTYPE html>", "Download the raw file"),

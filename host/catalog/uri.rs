@@ -39,13 +39,16 @@ impl TryFrom<String> for UriPattern {
             return Err("its URI is over the limit of 2 KiB".to_owned());
         }
         let (mut variables, mut example, mut expression) =
-            (Vec::new(), String::new(), String::from("^"));
+            (Vec::new(), String::new(), String::from("(?s)^"));
         let (mut rest, mut pieces) = (text.as_str(), Vec::new());
         while let Some((literal, after)) = rest.split_once('{') {
             let (variable, after) = after.split_once('}').unwrap_or_default();
             let name = variable.strip_prefix('+').unwrap_or(variable);
             if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
                 return Err(format!("in {text}, a variable must be written {{name}} or {{+name}}"));
+            }
+            if variables.iter().any(|earlier| earlier == name) {
+                return Err(format!("in {text}, the variable `{name}` stands twice"));
             }
             expression += &regex::escape(literal);
             expression += if name == variable { "([^/?#]+)" } else { "(.+)" };

@@ -15,6 +15,11 @@ pub fn vet(wasm: &[u8]) -> Result<&[u8]> {
             Err(error) => bail!("{CUT_SHORT}: {error}"),
             Ok(Payload::Version { .. }) => depth += 1,
             Ok(Payload::End(_)) => depth -= 1,
+            // Between two sections of a part, wasmparser takes the end of the file for the part's.
+            Ok(
+                Payload::ModuleSection { unchecked_range: part, .. }
+                | Payload::ComponentSection { unchecked_range: part, .. },
+            ) => ensure!(part.end <= wasm.len(), CUT_SHORT),
             Ok(Payload::CustomSection(section)) => match (depth, section.name()) {
                 (1, "package-docs") => docs = section.data(),
                 (1, "producers") => is_signed = true,

@@ -2,7 +2,7 @@
 
 use super::{completion, in_both_eras, listed, read};
 use crate::assert_contains;
-use crate::harness::{ERAS, Era, Home, json};
+use crate::harness::{ERAS, Era, Home, json, patched};
 
 #[test]
 fn resources_and_templates_are_listed_apart() {
@@ -38,11 +38,21 @@ fn a_templates_variables_are_decoded_and_typed() {
         assert_eq!(greeting["uri"], "greeting://Zo%C3%AB%20B");
         assert_eq!(read(client, "greeting://007")["text"], "Hello, 007!");
         assert_eq!(read(client, "greeting://world")["text"], "Hello, everyone!");
+        let error = client.error("resources/read", json!({ "uri": "disk:///a\nb" }));
+        assert_eq!(error["code"], -32603, "it matches the template, and the plugin finds no file");
         assert_eq!(read(client, "pages://book/12")["text"], "page 12");
         let error = client.error("resources/read", json!({ "uri": "pages://book/twelve" }));
         assert_eq!(error["code"], -32602);
         assert_contains!(error["message"], "number", "integer");
     });
+}
+
+#[test]
+fn a_template_cannot_name_a_variable_twice() {
+    let home = Home::new();
+    let wasm = patched("rival", "search://all{?query}", "s://{query}/{query}/");
+    home.write("config/toolcrib/plugins/rival.wasm", wasm);
+    home.serve(&[]).wait_for_log("the variable `query` stands twice");
 }
 
 #[test]

@@ -143,6 +143,15 @@ impl Ran {
     }
 }
 
+/// A fixture in which a name is changed for another as long.
+pub fn patched(name: &str, old: &str, new: &str) -> Vec<u8> {
+    let mut wasm = fs::read(fixture(name)).unwrap();
+    while let Some(at) = wasm.windows(old.len()).position(|bytes| bytes == old.as_bytes()) {
+        wasm[at..at + old.len()].copy_from_slice(new.as_bytes());
+    }
+    wasm
+}
+
 /// A plugin that answers `list-tools` with this text, and whose tools echo their arguments.
 pub fn mirror(listing: impl ToString) -> Vec<u8> {
     const ROOM: usize = 32 << 10;
