@@ -200,6 +200,9 @@ fn a_bad_pattern_is_a_config_error() {
     let home = Home::new();
     home.config("[plugins.fs]\nread = ['~']\nhide = ['secret[']");
     assert_contains!(home.run(&["list"]).err(), "config.toml", "secret[", "unclosed");
+    let deep = "{a,b".repeat(100) + &"}".repeat(100);
+    home.config(format!("[plugins.fs]\nread = ['~']\nhide = ['{deep}']"));
+    assert_contains!(home.run(&["list"]).err(), "config.toml", "is no pattern");
 }
 
 #[test]

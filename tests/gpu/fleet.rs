@@ -169,6 +169,7 @@ fn a_bad_source_is_an_error_with_its_line() {
     let home = Home::new();
     for (setting, advice) in [
         ("ssh = ['-oProxyCommand=true']", "not an SSH destination"),
+        ("ssh = ['ml@-v']", "not an SSH destination"),
         ("ssh = ['gpu1, gpu2']", "not an SSH destination"),
         ("ssh = ['gpu1:2222']", "ssh://user@host:port"),
         ("prometheus = 'prometheus:9090'", "http://"),

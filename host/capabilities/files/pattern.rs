@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use globset::{Glob, GlobMatcher};
+use globset::{Glob, GlobMatcher, GlobSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::os;
@@ -101,7 +101,12 @@ impl Part {
         {
             Self::Ends(start.to_owned(), end.to_owned())
         } else {
-            Self::Glob(Box::new((Glob::new(&glob)?, OnceLock::new())))
+            let glob = Glob::new(&glob)?;
+            // `compile_matcher` panics on one that is too deep or too large, as only a long one is.
+            if glob.glob().len() > 200 {
+                GlobSet::new([&glob])?;
+            }
+            Self::Glob(Box::new((glob, OnceLock::new())))
         })
     }
 

@@ -121,7 +121,8 @@ impl Samples<'_> {
     fn values(&self, name: &str) -> impl Iterator<Item = f64> {
         let named = self.0.iter().filter(move |sample| sample.metric.name == name);
         // DCGM marks a missing value with a number from 0x7ffffff0 up.
-        named.filter_map(|sample| sample.value.1.parse().ok()).filter(|&value| value < 2e9)
+        let values = named.filter_map(|sample| sample.value.1.parse().ok());
+        values.filter(|value: &f64| value.abs() < 2e9)
     }
 
     fn least(&self, name: &str) -> Option<f64> {

@@ -43,7 +43,8 @@ impl TryFrom<String> for Destination {
         let (text, host) = (&destination.0, destination.host());
         // Outside a URL, ssh would look `gpu1:2222` up as a name.
         let has_bare_port = !text.starts_with("ssh://") && host.matches(':').count() == 1;
-        if !plain || has_bare_port || host.is_empty() || text.starts_with('-') {
+        let is_option = text.starts_with('-') || host.starts_with('-');
+        if !plain || has_bare_port || host.is_empty() || is_option {
             return Err(format!(
                 "{text:?} is not an SSH destination: write \"host\", \"user@host\" or \
                  \"ssh://user@host:port\", and put other options in ~/.ssh/config"

@@ -110,7 +110,7 @@ impl<'a> Lookup<'a> {
             |tag| text(log, tag).filter(|it| it.starts_with(|c: char| c.is_ascii_digit()));
         machine.driver_version = version("driver_version").map(str::to_owned);
         machine.cuda_version = version("cuda_version").map(str::to_owned);
-        let gpus = children(log, "gpu").zip(first_index..);
+        let gpus = children(log, "gpu").zip(first_index..=u32::MAX);
         machine.devices.extend(gpus.map(|(gpu, position)| self.device(gpu, position)));
         Ok(())
     }
