@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "toolcrib.h"
 
@@ -86,6 +87,16 @@ void tc_progress(double done, double total, const char *message) {
     report(done, total > 0, total, message != NULL, message, message ? strlen(message) : 0);
 }
 
+__attribute__((import_module("wasi:cli/environment@0.2.0"), import_name("initial-cwd"))) void
+initial_cwd(tagged *folder);
+
+// libc starts in `/`, from where the host can't tell `tmp/x` from `/tmp/x`.
+static void enter_first_folder(void) {
+    tagged folder;
+    initial_cwd(&folder);
+    if (folder.kind == SOME) chdir(strndup(folder.text.bytes, folder.text.length));
+}
+
 // The host gets memory for the request from this. With the extra byte, 0 gets an address too.
 EXPORT("cabi_realloc") void *cabi_realloc(void *old, size_t old_size, size_t align, size_t size) {
     (void)old_size, (void)align;
@@ -114,6 +125,7 @@ EXPORT("toolcrib:plugin/tools@0.1.0#call-tool")
 result *toolcrib_call_tool(const char *name, size_t name_length, const char *arguments,
                            size_t arguments_length, const char *context, size_t context_length) {
     (void)context, (void)context_length;
+    enter_first_folder();
     name = strndup(name, name_length);
     const tc_tool *tool = tc_tools;
     while (tool->name && strcmp(tool->name, name) != 0) tool++;

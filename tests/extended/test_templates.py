@@ -296,6 +296,10 @@ def test_c_reads_nested_arguments_and_files(serve, home):
     assert "NUL" in pick(text="a\0b")
     assert "isn't an integer" in pick(id=2**63)
     assert client.text("head", path="a") == "first\n"
+    home.write("data/etc/passwd", "inside\n")
+    assert client.text("head", path="etc/passwd") == "inside\n"
+    assert client.text("head", path=f"{home.path}/data/etc/passwd") == "inside\n"
+    assert "outside the granted folders" in error(client.call("head", path="/etc/passwd"))
 
 
 def test_the_package_holds_all_that_the_binary_embeds():

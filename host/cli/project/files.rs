@@ -41,7 +41,7 @@ const JS: Files = embed!("plugins/sdk-js":
 const JS_WORLD: Files = embed!("plugins/sdk-js/wit": "world.wit");
 
 const C: Files = embed!("plugins/sdk-c": "toolcrib.h", "exports.c", "json.c");
-const C_WORLD: Files = embed!("plugins/sdk-c/wit": "world.wit");
+const C_WORLD: Files = embed!("plugins/sdk-c/wit": "world.wit", "deps/cli.wit");
 
 /// `cargo xtask plugins sdk` writes it: for each file, a form feed, its path on a line, its text.
 const RUST_PACK: &str = include_str!("../../../plugins/prebuilt/sdk.pack");
