@@ -1,7 +1,7 @@
 //! The log's file. It is opened by name for every line, so any way of rotating it works.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -25,10 +25,22 @@ fn drain(mut file: &File, backlog: &mut Vec<u8>) -> io::Result<()> {
     while !backlog.is_empty() {
         match file.write(backlog)? {
             0 => return Err(io::ErrorKind::WriteZero.into()),
+            written if written < backlog.len() && take_back(file, written).is_ok() => {
+                return Err(io::ErrorKind::StorageFull.into());
+            }
             written => drop(backlog.drain(..written)),
         }
     }
     Ok(())
+}
+
+/// Half a line would spoil the next one, which may be another server's.
+fn take_back(mut file: &File, written: usize) -> io::Result<()> {
+    let end = file.stream_position()?;
+    if file.metadata()?.len() != end {
+        return Err(io::Error::other("another server has written since"));
+    }
+    file.set_len(end.saturating_sub(written as u64))
 }
 
 fn open(path: &Path) -> io::Result<File> {
