@@ -12,6 +12,7 @@ use super::approval::Approval;
 use super::offer::Offer;
 use super::schema::portable;
 use crate::store::sha256;
+use crate::text::shorten;
 
 /// How long a person has to answer, and how long an approval lasts.
 pub const ANSWER_TIME: Duration = Duration::from_secs(5 * 60);
@@ -82,8 +83,9 @@ impl Conversation {
                 "The plugin's questions and state are over the limit of 256 KiB.".to_owned()
             );
         }
-        let mut forms: Forms = serde_json::from_str(forms)
-            .map_err(|error| format!("The plugin's questions are malformed: {error}"))?;
+        let mut forms: Forms = serde_json::from_str(forms).map_err(|error| {
+            format!("The plugin's questions are malformed: {}", shorten(&error.to_string(), 200))
+        })?;
         for form in forms.values_mut() {
             super::schema::check_expansion(&form.requested_schema)?;
             form.requested_schema = portable(&form.requested_schema);

@@ -98,8 +98,9 @@ impl Drop for Connection {
 
 async fn read(pipe: Option<impl AsyncRead + Unpin>) -> Result<String> {
     let mut bytes = Vec::new();
-    let length = pipe.context("no pipe")?.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).await?;
-    ensure!(length < MAX_OUTPUT_BYTES as usize, "It printed over {} MiB.", MAX_OUTPUT_BYTES >> 20);
+    let length =
+        pipe.context("no pipe")?.take(MAX_OUTPUT_BYTES + 1).read_to_end(&mut bytes).await?;
+    ensure!(length <= MAX_OUTPUT_BYTES as usize, "It printed over {} MiB.", MAX_OUTPUT_BYTES >> 20);
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
