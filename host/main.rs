@@ -7,6 +7,7 @@ mod capabilities;
 mod catalog;
 mod cli;
 mod config;
+mod drafts;
 mod logging;
 mod mcp;
 mod net;

@@ -1,4 +1,4 @@
-//! Hints that the config or a plugin's file may have changed.
+//! Hints that the config, the token file or a plugin's file may have changed.
 //!
 //! Folders are watched rather than files, which covers saves by rename and swapped symlinks.
 
@@ -42,12 +42,15 @@ impl Watcher {
 
     /// Watches what `config` depends on. True if that took a new watch.
     pub fn follow(&mut self, config: &Config) -> bool {
+        // Those who share a server's config may have no way into the token's folder.
+        let is_in_reach = |file: &PathBuf| file.parent().is_some_and(|it| it.read_dir().is_ok());
         let named = config
             .file
             .path
             .iter()
             .chain(&config.plugin_files)
             .cloned()
+            .chain(config.file.chosen_token_file().filter(is_in_reach))
             .chain(config.plugins_folder());
         let files: BTreeSet<_> = named.flat_map(|path| with_links(&path)).collect();
         let holders = files

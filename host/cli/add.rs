@@ -87,18 +87,20 @@ pub async fn run(args: Args) -> Result<()> {
     if let Some(Digest(wanted)) = &args.sha256 {
         ensure!(*wanted == digest, "its sha256 is {digest}, but --sha256 is {wanted}");
     }
-    let summary = summarize(&name, &wasm).await.context("nothing was added")?;
+    let copy = store::draft(&wasm)?;
+    let summary = super::inspect::summary(&name, copy.path()).await.context("nothing was added")?;
 
     let _turn = store::lock()?;
     let (before, after) = edit(&args, &place, &name, &digest)?;
     let was_stored = store::path(&digest)?.exists();
-    store::put(&digest, &wasm)?;
+    after.path.as_deref().map(store::note_config).transpose()?;
+    store::put(&digest, copy)?;
     after.save().inspect_err(|_| {
         if !was_stored {
             store::forget(&digest);
         }
     })?;
-    super::remove::forget_unpinned(&before.file, &after);
+    super::remove::forget_copy(&before.file, &name);
 
     let config = after.path.unwrap_or_default();
     let granted = match args.grants.settings()?.to_string().as_str() {
@@ -141,13 +143,6 @@ fn edit(args: &Args, place: &Place, name: &str, digest: &str) -> Result<(Config,
         }
     };
     Ok((config, after))
-}
-
-async fn summarize(name: &str, wasm: &[u8]) -> Result<String> {
-    let folder = tempfile::tempdir()?;
-    let file = folder.path().join(format!("{name}.wasm"));
-    std::fs::write(&file, wasm)?;
-    super::inspect::summary(&file).await
 }
 
 async fn download(remote: &Remote) -> Result<Vec<u8>> {

@@ -113,9 +113,9 @@ impl Destination {
         let folder = self.path.parent().unwrap_or(&self.path);
         let copy = || -> std::io::Result<()> {
             fs::create_dir_all(folder)?;
-            let temporary = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
+            let temporary = crate::drafts::new_in(folder)?;
             fs::copy(built, &temporary)?;
-            Ok(temporary.persist(&self.path)?)
+            Ok(temporary.persist(&self.path).map(drop)?)
         };
         copy().with_context(|| format!("can't write {}", self.path.display()))?;
         self.receipt.iter().try_for_each(|receipt| project::write(receipt, digest))

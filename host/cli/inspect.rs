@@ -40,8 +40,8 @@ pub async fn run(args: Args) -> Result<()> {
 }
 
 /// What the plugin in `file` offers and needs. The text is the plugin's, so show it with `visible`.
-pub async fn summary(file: &Path) -> Result<String> {
-    let preview = Preview::of(&name_for(file), file).await?;
+pub async fn summary(name: &str, file: &Path) -> Result<String> {
+    let preview = Preview::of(name, file).await?;
     Ok(format!("{}\n{}", offers(&preview), grants(&preview)))
 }
 

@@ -1,10 +1,11 @@
 //! `toolcrib remove`.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use crate::config::{Config, ConfigFile, ConfigFlag, Flags};
+use crate::config::{Config, ConfigFile, ConfigFlag, Flags, Source};
 use crate::store;
 use crate::text::did_you_mean;
 
@@ -27,7 +28,7 @@ pub fn run(Args { name, config }: Args) -> Result<()> {
     let after = Arc::new(before.file.without_plugin(&name)?);
     let served = Config::resolve(after.clone(), &Flags::default())?.plugins;
     after.save()?;
-    forget_unpinned(&before.file, &after);
+    forget_copy(&before.file, &name);
 
     println!("Removed {name} from {}.", after.path.clone().unwrap_or_default().display());
     let uncovered = served.values().filter(|plugin| !before.plugins.contains_key(&plugin.name));
@@ -56,11 +57,29 @@ fn why_not(config: &Config, name: &str) -> String {
     }
 }
 
-/// Deletes the stored copies that `before` pins and `after` doesn't.
-pub fn forget_unpinned(before: &ConfigFile, after: &ConfigFile) {
-    let pins = |file: &ConfigFile| -> Vec<_> {
-        file.settings.plugins.values().filter_map(|table| table.sha256.clone()).collect()
+/// Deletes the stored copy that plugin `name` had in `before`, unless it may still be needed.
+pub fn forget_copy(before: &ConfigFile, name: &str) {
+    let Some((source, pin)) =
+        before.plugin(name).and_then(|table| table.source.as_ref().zip(table.sha256.as_ref()))
+    else {
+        return;
     };
-    let kept = pins(after);
-    pins(before).iter().filter(|pin| !kept.contains(pin)).for_each(|pin| store::forget(&pin.0));
+    // A config that is broken now may pin it once it is mended.
+    let may_pin = |config: PathBuf| {
+        ConfigFile::read(&config).ok().is_none_or(|config| {
+            config.settings.plugins.values().any(|table| table.sha256.as_ref() == Some(pin))
+        })
+    };
+    let default = Flags::default().config_path().filter(|config| config.exists());
+    if before.path.iter().cloned().chain(default).chain(store::noted_configs()).any(may_pin) {
+        return;
+    }
+    let Some(copy) = store::path(&pin.0).ok().filter(|copy| copy.exists()) else { return };
+    match Source::resolve(source, Some(pin), before.folder().unwrap_or(Path::new(""))) {
+        // It may be the only one, and a config that was copied by hand may need it.
+        Ok(Source::File(served)) if served == copy => {
+            eprintln!("The file of {name} is gone, so its stored copy stays: {}", copy.display());
+        }
+        _ => store::forget(&pin.0),
+    }
 }

@@ -10,6 +10,7 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use toml_edit::{Document, Item};
 
 use super::ConfigFile;
+use crate::drafts;
 
 /// A running server takes a blank config to be broken.
 const FIRST_LINE: &str = "# toolcrib's settings. `toolcrib check` shows what they allow.";
@@ -137,7 +138,7 @@ fn splice(text: &str, mut changes: Vec<(Range<usize>, impl AsRef<str>)>) -> Stri
 fn replace(path: &Path, text: &str) -> Result<()> {
     let folder = path.parent().context("it isn't a file")?;
     fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    let mut draft = drafts::new_in(folder)?;
     let mut marked = None;
     if let Ok(old) = path.metadata() {
         ensure!(!old.permissions().readonly(), "it is read-only");

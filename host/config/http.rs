@@ -133,6 +133,10 @@ pub fn default_token_files() -> impl Iterator<Item = PathBuf> {
 impl ConfigFile {
     /// Every file that may hold the token.
     pub(super) fn token_files(&self) -> impl Iterator<Item = PathBuf> {
-        default_token_files().chain(self.settings.http.token_file(self).ok().flatten())
+        default_token_files().chain(self.chosen_token_file())
+    }
+
+    pub fn chosen_token_file(&self) -> Option<PathBuf> {
+        self.settings.http.token_file(self).ok().flatten()
     }
 }

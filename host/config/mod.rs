@@ -195,6 +195,7 @@ impl Config {
         OwnFiles {
             hidden: hidden.flatten().chain(self.file.token_files()).collect(),
             rotated: audit,
+            token_file: self.file.chosen_token_file(),
             read_only: read_only.into_iter().flatten().chain(self.plugin_files.clone()).collect(),
         }
     }

@@ -23,7 +23,7 @@ pub enum Source {
 }
 
 impl Source {
-    pub(super) fn resolve(source: &UserPath, pin: Option<&Digest>, base: &Path) -> Result<Self> {
+    pub fn resolve(source: &UserPath, pin: Option<&Digest>, base: &Path) -> Result<Self> {
         let stored = pin.map(|pin| store::path(&pin.0));
         if let Some(remote) = Remote::parse(source.as_written())? {
             let stored =

@@ -3,6 +3,7 @@
 //! Unlike the compile cache, it is never pruned: a server starts offline from it.
 
 mod download;
+mod pinners;
 mod registry;
 mod remote;
 
@@ -12,9 +13,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
 
+pub use self::pinners::{note_config, noted_configs};
 pub use self::remote::Remote;
-use crate::platform;
+use crate::{drafts, platform};
 
 const MAX_PLUGIN_BYTES: u64 = 256 << 20;
 
@@ -27,15 +30,19 @@ pub fn path(digest: &str) -> Result<PathBuf> {
     Ok(folder().context("there is no home folder to store it in")?.join(format!("{digest}.wasm")))
 }
 
-pub fn put(digest: &str, wasm: &[u8]) -> Result<()> {
+/// A copy that isn't in the store until it is `put` there.
+pub fn draft(wasm: &[u8]) -> Result<NamedTempFile> {
     let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(make_folder()?)?;
-        file.write_all(wasm)?;
-        file.as_file().sync_all()?;
-        file.persist(path(digest)?)?;
-        anyhow::Ok(())
+        let mut draft = drafts::new_in(&make_folder()?)?;
+        draft.write_all(wasm)?;
+        draft.as_file().sync_all()?;
+        anyhow::Ok(draft)
     };
     write().context("can't store the plugin")
+}
+
+pub fn put(digest: &str, draft: NamedTempFile) -> Result<()> {
+    draft.persist(path(digest)?).map(drop).context("can't store the plugin")
 }
 
 pub fn forget(digest: &str) {
@@ -49,7 +56,7 @@ pub async fn fetch(remote: &Remote, digest: &str) -> Result<()> {
     let keep = move || {
         let found = sha256(&wasm);
         ensure!(found == digest, "its sha256 is {found}, but the config pins {digest}");
-        put(&digest, &wasm)
+        put(&digest, draft(&wasm)?)
     };
     tokio::task::spawn_blocking(keep).await?
 }

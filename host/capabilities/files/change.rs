@@ -47,7 +47,9 @@ impl Guard<'_> {
 
     pub fn remove_file(&mut self, at: At) -> Result<()> {
         let target = self.unpinned(at)?;
-        Ok(target.dir.remove_file_or_symlink(&target.name)?)
+        target.dir.remove_file_or_symlink(&target.name)?;
+        self.call.drafts.remove(&target.path);
+        Ok(())
     }
 
     pub fn rename(&mut self, from: At, to: At) -> Result<()> {
@@ -65,7 +67,9 @@ impl Guard<'_> {
         {
             keep_mode(&source, replaced)?;
         }
-        Ok(source.dir.rename(&source.name, &target.dir, &target.name)?)
+        source.dir.rename(&source.name, &target.dir, &target.name)?;
+        self.call.drafts.remove(&source.path);
+        Ok(())
     }
 
     /// The file must be writable where it is, since it can be written through its new name.

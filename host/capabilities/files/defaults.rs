@@ -39,8 +39,3 @@ pub const READ_ONLY: &str = "
 
 /// Hidden whatever is granted or revealed: they hold this process's memory and environment.
 pub const SYSTEM: [&str; 3] = ["/proc", "/sys", "/dev"];
-
-/// A file named so is on its way to replace another. The rules judge the name that it will take.
-pub const DRAFT_PREFIX: &str = ".toolcrib-draft-";
-/// A draft that ends so is readable only by its owner, until it takes the other file's mode.
-pub const PRIVATE_DRAFT_SUFFIX: &str = ".private";

@@ -11,10 +11,11 @@ mod os;
 mod pattern;
 mod resolve;
 mod rules;
+mod saving;
 mod stream;
 mod wasi;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -22,6 +23,7 @@ use cap_std::fs::Dir;
 
 pub use self::pattern::Pattern;
 use self::rules::Rules;
+use self::saving::{Draft, Swept};
 use self::stream::Budget;
 pub use self::wasi::link;
 use super::Access;
@@ -41,6 +43,8 @@ pub struct OwnFiles {
     pub read_only: Vec<PathBuf>,
     /// A log whose rotated copies, such as `NAME.1` and `NAME-DATE.gz`, are hidden.
     pub rotated: Option<PathBuf>,
+    /// A link to the token may be pointed elsewhere, and its new target is the token at once.
+    pub token_file: Option<PathBuf>,
 }
 
 /// One plugin's folders, and the rules inside them.
@@ -50,6 +54,7 @@ pub struct Grant {
     settings: Settings,
     own: OwnFiles,
     rules: OnceLock<Rules>,
+    swept: Swept,
 }
 
 struct Folder {
@@ -79,7 +84,7 @@ impl Grant {
         }
         let own = if folders.is_empty() { OwnFiles::default() } else { own.clone() };
         let (plugin, settings) = (plugin.to_owned(), settings.clone());
-        Self { plugin, folders, settings, own, rules: OnceLock::new() }
+        Self { plugin, folders, settings, own, rules: OnceLock::new(), swept: Swept::default() }
     }
 
     pub fn can_read(&self) -> bool {
@@ -121,14 +126,16 @@ pub struct State {
     roots: Vec<(usize, Arc<Dir>)>,
     /// The files that this call made, which take on the mode of a file that they replace.
     created: HashSet<String>,
+    /// The drafts that this call is writing, by path.
+    drafts: HashMap<String, Draft>,
     /// A guest that has asked where to start makes its own paths absolute.
     pub knows_its_folder: bool,
 }
 
 impl State {
     pub fn new(access: Access) -> Self {
-        let (roots, created) = Default::default();
-        Self { access, budget: None, roots, created, knows_its_folder: false }
+        let (roots, created, drafts) = Default::default();
+        Self { access, budget: None, roots, created, drafts, knows_its_folder: false }
     }
 }
 

@@ -9,12 +9,12 @@ use wasmtime_wasi::p2::bindings::sync::filesystem::types::{
     DescriptorFlags, DescriptorType, DirectoryEntry, OpenFlags,
 };
 
-use super::defaults::{DRAFT_PREFIX, PRIVATE_DRAFT_SUFFIX};
 use super::error::{Error, ErrorCode, Result};
 use super::resolve::{Place, Target, Use};
 use super::rules::Limit;
 use super::stream::{OpenFile, Slot};
 use super::{Guard, os};
+use crate::drafts;
 
 pub enum Descriptor {
     File(Arc<OpenFile>),
@@ -142,7 +142,7 @@ impl Guard<'_> {
                 if truncates {
                     file.file.set_len(0)?;
                 }
-                return Ok(Descriptor::File(Arc::new(file)));
+                return Ok(Descriptor::File(file));
             }
         };
         Err(refusal.into())
@@ -154,13 +154,16 @@ impl Guard<'_> {
         mut options: OpenOptions,
         flags: DescriptorFlags,
         to: Use,
-    ) -> Result<OpenFile> {
+    ) -> Result<Arc<OpenFile>> {
         let slot = self.budget().slot()?;
+        let is_new_draft = target.found.is_none() && drafts::is_draft(&target.name);
         if target.found.is_none() {
             slot.budget().spend_on_entry()?;
             self.call.created.insert(target.path.clone());
-            if target.name.starts_with(DRAFT_PREFIX) && target.name.ends_with(PRIVATE_DRAFT_SUFFIX)
-            {
+        }
+        if is_new_draft {
+            self.grant.swept.sweep_beside(&target);
+            if target.name.ends_with(drafts::PRIVATE_SUFFIX) {
                 os::create_private(&mut options);
             }
         }
@@ -171,12 +174,17 @@ impl Guard<'_> {
         if !opened.is_file() {
             return Err(not_regular(&target.path));
         }
-        let Target { path, mut standing, .. } = target;
+        let Target { path, mut standing, dir, name, .. } = target;
         if opened.nlink() > 1 {
             standing.own = standing.own.max(self.limit_by_identity(&opened, to));
             self.check(&path, &standing, to)?;
         }
-        Ok(OpenFile { file, flags, size_at_open: opened.len(), path, standing, slot })
+        let file =
+            Arc::new(OpenFile { file, flags, size_at_open: opened.len(), path, standing, slot });
+        if is_new_draft {
+            self.adopt_draft(dir, name, &file);
+        }
+        Ok(file)
     }
 
     /// One of toolcrib's files may have a second name: cargo gives one to all that it builds.
@@ -203,7 +211,9 @@ impl Guard<'_> {
                 // WASI has no way to spell it, so it is shown but can't be opened.
                 Err(name) => (name.to_string_lossy().into_owned(), DescriptorType::Unknown),
             };
-            if self.grant.rules().step(&self.grant.folders, standing, path, &name).is_hidden() {
+            if drafts::is_draft(&name)
+                || self.grant.rules().step(&self.grant.folders, standing, path, &name).is_hidden()
+            {
                 continue;
             }
             // Some file systems leave the kind out of a listing.

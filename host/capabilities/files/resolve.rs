@@ -151,7 +151,7 @@ impl Guard<'_> {
         if let Some(folder) = folders.iter().find(|it| it.name == path && it.real != path) {
             return Ok(Step::Link(folder.real.clone()));
         }
-        let standing = self.grant.rules().step(folders, &here.standing, &here.path, &name);
+        let mut standing = self.grant.rules().step(folders, &here.standing, &here.path, &name);
         let is_folder = matches!(&found, Some(Ok(Some(found))) if found.is_dir());
         let may_pass = is_folder && standing.leads_to_revealed && standing.own != Limit::Hidden;
         if standing.folder.is_some() && standing.is_hidden() && (is_last || !may_pass) {
@@ -172,6 +172,11 @@ impl Guard<'_> {
             return Ok(Step::Link(read_link(dir, &name)?));
         }
         if is_last {
+            if let Some((token, found)) = self.grant.own.token_file.as_ref().zip(found.as_ref())
+                && os::is_same_file(token, found)
+            {
+                standing.own = Limit::Hidden;
+            }
             self.check(&path, &standing, to)?;
             return Ok(Step::Last(Target { path, standing, dir: dir.clone(), name, found }));
         }

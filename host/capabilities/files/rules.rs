@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::defaults::{DRAFT_PREFIX, NOT_SECRETS, READ_ONLY, SECRETS, SYSTEM};
+use super::defaults::{NOT_SECRETS, READ_ONLY, SECRETS, SYSTEM};
 use super::pattern::{Part, Pattern, fold, names};
 use super::{Folder, OwnFiles, Settings, os};
+use crate::drafts;
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd, Eq, Ord)]
 pub enum Limit {
@@ -120,7 +121,8 @@ impl Rules {
                     }
                 }
             });
-        if name.starts_with(DRAFT_PREFIX) {
+        // The rules judge the name that a draft will take.
+        if name.starts_with(drafts::PREFIX) {
             hits = Hits { reveal_path: above.leads_to_revealed, ..Hits::default() };
         }
         // A project kept in, say, `.claude/worktrees` is writable once it is granted itself.

@@ -1,0 +1,69 @@
+//! Drafts: files that are written beside their place and renamed into it, so that it is always whole.
+//!
+//! A writer locks its draft. One with no lock was left by a kill, and the next writer there removes it.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, OpenOptions};
+use tempfile::NamedTempFile;
+
+pub const PREFIX: &str = ".toolcrib-draft-";
+/// A plugin's draft that ends so is readable only by its owner, until it takes the other file's mode.
+pub const PRIVATE_SUFFIX: &str = ".private";
+const RANDOM_CHARACTERS: usize = 16;
+/// A draft is locked before its first byte is written, so an empty one may only be new.
+const TIME_TO_LOCK: Duration = Duration::from_secs(60);
+
+pub fn is_draft(name: &str) -> bool {
+    let random = name.strip_suffix(PRIVATE_SUFFIX).unwrap_or(name).strip_prefix(PREFIX);
+    random.is_some_and(|random| {
+        random.len() == RANDOM_CHARACTERS && random.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    })
+}
+
+/// Only its owner can read it, and it is removed if it is dropped.
+pub fn new_in(folder: &Path) -> io::Result<NamedTempFile> {
+    if let Ok(folder) = Dir::open_ambient_dir(folder, cap_std::ambient_authority()) {
+        sweep(&folder);
+    }
+    let draft = tempfile::Builder::new()
+        .prefix(PREFIX)
+        .rand_bytes(RANDOM_CHARACTERS)
+        .tempfile_in(folder)?;
+    lock(draft.as_file());
+    Ok(draft)
+}
+
+/// Holds until the file is closed. Windows' locks would keep readers out, so it has none.
+pub fn lock(draft: &File) {
+    if cfg!(unix) {
+        // Where this fails, the sweep's own lock fails too.
+        let _ = draft.try_lock();
+    }
+}
+
+/// Removes the drafts that nobody is writing.
+pub fn sweep(folder: &Dir) {
+    for entry in folder.entries().into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        if let Some(name) = name.to_str().filter(|name| is_draft(name))
+            && is_abandoned(folder, name).unwrap_or(false)
+        {
+            let _ = folder.remove_file(name);
+        }
+    }
+}
+
+fn is_abandoned(folder: &Dir, name: &str) -> io::Result<bool> {
+    let mut options = OpenOptions::new();
+    options.read(true).follow(FollowSymlinks::No).nonblock(true);
+    let draft = folder.open_with(name, &options)?.into_std();
+    let found = draft.metadata()?;
+    let is_old = found.modified()?.elapsed().is_ok_and(|age| age > TIME_TO_LOCK);
+    let would_be_locked = cfg!(unix) && found.is_file() && (found.len() > 0 || is_old);
+    Ok(would_be_locked && draft.try_lock_shared().is_ok())
+}
