@@ -10,6 +10,7 @@ mod cache;
 mod calc;
 mod cli;
 mod config;
+mod faults;
 mod features;
 mod files;
 #[cfg(target_os = "linux")]

@@ -105,7 +105,11 @@ fn a_redirect_is_checked_like_any_request() {
     assert_eq!(client.call("fetch__send", json!({ "url": away, "method": "POST" })).ok(), "302 ");
     assert!(other.take().is_empty());
     assert_contains!(get(&mut client, listed.url("/to?data:,x")).err(), "must be http or https");
-    assert_contains!(get(&mut client, listed.url("/loop")).err(), "redirected over 10 times");
+    let redirected = |times| listed.url(&("/to?".repeat(times) + "/"));
+    assert_eq!(get(&mut client, redirected(10)).ok(), "200 hello");
+    for url in [redirected(11), listed.url("/loop")] {
+        assert_contains!(get(&mut client, url).err(), "redirected over 10 times");
+    }
 }
 
 #[test]

@@ -1,14 +1,12 @@
 //! A scratch home for the binary, and a bare MCP client to drive it.
 
-#![allow(dead_code, unused_imports, reason = "a toolbox")]
-
 mod client;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub use client::{Client, ERAS, Era, ToolResult};
+pub use client::{Client, ERAS, Era, PATIENCE, ToolResult};
 pub use serde_json::{Value, json};
 
 /// Asserts that a text holds each of some pieces.

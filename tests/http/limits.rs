@@ -16,7 +16,7 @@ fn limited(setting: &str) -> (Home, Server) {
 #[test]
 fn a_body_over_32_mib_is_refused_before_it_is_read_and_a_large_one_is_served() {
     let (_home, server) = limited("");
-    let declared = server.probe().with("content-length", &(33 << 20).to_string());
+    let declared = server.probe().with("content-length", &((32 << 20) + 1).to_string());
     assert_contains!(declared.send().refused(413), "32 MiB");
 
     let chunked =
@@ -28,6 +28,13 @@ fn a_body_over_32_mib_is_refused_before_it_is_read_and_a_large_one_is_served() {
 
     let large = json!({ "text": "x".repeat(5 << 20), "times": 0 });
     assert_eq!(server.caller(Era::New).call("probe__repeat", large).send().result().ok(), "");
+}
+
+#[test]
+fn headers_may_have_64_kib() {
+    let (_home, server) = limited("");
+    let status = |bytes| server.probe().with("padding", &"x".repeat(bytes)).send().status;
+    assert_eq!([63 << 10, 130 << 10].map(status), [200, 431]);
 }
 
 #[test]

@@ -5,11 +5,10 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
-use crate::harness::{Client, Era, Home, ToolResult, Value, json};
+use crate::harness::{Client, Era, Home, PATIENCE, ToolResult, Value, json};
 
 pub const TOKEN: &str = "a-token-for-the-tests";
 pub const CONFIG: &str = "[http]\ntoken = 'a-token-for-the-tests'\n";
-const PATIENCE: Duration = Duration::from_secs(180);
 
 pub struct Server {
     pub process: Client,
