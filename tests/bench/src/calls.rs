@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use crate::chart::{self, Bar, Panel};
 use crate::lab::{Lab, source};
 use crate::measure::{alternate, duration, header, median_time, row, time};
 use crate::session::{Era, Session, text};
@@ -23,6 +24,7 @@ struct Server<'a> {
 
 pub fn run(lab: &Lab) -> Result<()> {
     let mut servers = servers(lab)?;
+    let mut panels = Vec::new();
     header(
         &["Measure"]
             .into_iter()
@@ -35,7 +37,7 @@ pub fn run(lab: &Lab) -> Result<()> {
     let starts = alternate(15, &mut servers, |server| {
         median_time(if server.calls < 1000 { 1 } else { 7 }, || server.first_result())
     })?;
-    row("Spawn to first result", starts.into_iter().map(duration));
+    panels.push(report("Spawn to first result", &servers, starts.into_iter().map(Some), duration));
 
     for (era, label) in [(Era::Old, "One call, 2025-11-25"), (Era::New, "One call, 2026-07-28")] {
         let speaks = |server: &&Server| era == Era::Old || server.has_new_era;
@@ -48,13 +50,9 @@ pub fn run(lab: &Lab) -> Result<()> {
                     add(session, server.tool, terms.next().unwrap_or_default())
                 })
             })?;
-        let mut times = times.into_iter().map(duration);
-        row(
-            label,
-            servers.iter().map(|server| {
-                speaks(&server).then(|| times.next()).flatten().unwrap_or("–".into())
-            }),
-        );
+        let mut times = times.into_iter();
+        let times = servers.iter().map(|server| speaks(&server).then(|| times.next()).flatten());
+        panels.push(report(label, &servers, times, duration));
     }
 
     let sessions = servers.iter().map(|server| Ok((server, server.warmed_up(Era::Old)?)));
@@ -62,11 +60,34 @@ pub fn run(lab: &Lab) -> Result<()> {
     let rates = alternate(9, &mut sessions, |(server, session)| {
         Ok((server.calls * 4) as f64 / time(|| add_many(session, server.tool, server.calls * 4))?)
     })?;
-    row("Calls a second, 32 in flight", rates.iter().map(|rate| format!("{rate:.0}")));
-    let peaks =
-        sessions.iter().map(|(_, session)| Ok(format!("{:.1} MiB", session.peak_memory_mib()?)));
-    row("Peak memory", peaks.collect::<Result<Vec<_>>>()?);
+    let rates = rates.into_iter().map(Some);
+    panels
+        .push(report("Calls a second, 32 in flight", &servers, rates, |rate| format!("{rate:.0}")));
+    let peaks = sessions.iter().map(|(_, session)| session.peak_memory_mib().map(Some));
+    let peaks = peaks.collect::<Result<Vec<_>>>()?;
+    panels.push(report("Peak memory", &servers, peaks, |peak| format!("{peak:.1} MiB")));
+
+    let file = lab.output("calls.svg");
+    std::fs::write(&file, chart::svg(&panels))?;
+    println!("\nThe chart is in {}", file.display());
     Ok(())
+}
+
+/// Prints one measure's row, and gives its part of the chart.
+fn report(
+    title: &str,
+    servers: &[Server],
+    values: impl IntoIterator<Item = Option<f64>>,
+    show: fn(f64) -> String,
+) -> Panel {
+    let values = Vec::from_iter(values);
+    row(title, values.iter().map(|value| value.map_or("–".into(), show)));
+    // On a scale that fits FastMCP, no other bar would show.
+    let charted = servers.iter().zip(values).filter(|(server, _)| server.name != "FastMCP");
+    let bars = charted.filter_map(|(server, value)| {
+        value.map(|value| Bar { name: server.name, value, text: show(value) })
+    });
+    Panel { title: title.to_owned(), bars: bars.collect() }
 }
 
 fn servers(lab: &Lab) -> Result<Vec<Server<'_>>> {

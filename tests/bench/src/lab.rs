@@ -50,6 +50,11 @@ impl Lab {
         command
     }
 
+    /// Where a result that isn't printed is kept.
+    pub fn output(&self, name: &str) -> PathBuf {
+        self.built.join(name)
+    }
+
     pub fn baseline(&self) -> Command {
         self.command(self.built.join("baseline"))
     }

@@ -3,6 +3,7 @@
 //! Servers take turns within one run, so that they meet the same noise, and every reply is checked.
 
 mod calls;
+mod chart;
 mod files;
 mod gpu;
 mod http;
