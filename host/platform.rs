@@ -62,7 +62,7 @@ pub fn is_private_file(_: &Path) -> io::Result<bool> {
 }
 
 /// Differs once a file has been written or replaced.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stamp {
     length: u64,
     modified: Option<SystemTime>,
@@ -83,6 +83,23 @@ impl Stamp {
                 (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
             },
         })
+    }
+
+    /// Whether every later change is sure to give another stamp. That takes a file system with true
+    /// change times, which count fractions of a second, and a last change before the clock's last tick.
+    #[cfg(unix)]
+    pub fn is_reliable(&self) -> bool {
+        use std::time::Duration;
+
+        let (_, seconds, nanoseconds) = self.inode_and_change_time;
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let age = now.saturating_sub(Duration::new(seconds.unsigned_abs(), nanoseconds as u32));
+        nanoseconds != 0 && age > Duration::from_millis(50)
+    }
+
+    #[cfg(not(unix))]
+    pub fn is_reliable(&self) -> bool {
+        false
     }
 }
 

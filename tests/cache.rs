@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, FileTimes};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
@@ -17,13 +17,53 @@ fn with_own_cache() -> Home {
     home
 }
 
-fn entries(home: &Home) -> Vec<PathBuf> {
+fn files(home: &Home, kinds: &[&str]) -> Vec<PathBuf> {
     let files =
         fs::read_dir(home.cache.join("toolcrib")).unwrap().map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> =
-        files.filter(|file| file.extension().is_some_and(|end| end != "lock")).collect();
+    let is_wanted =
+        |file: &PathBuf| kinds.iter().any(|kind| file.extension() == Some(kind.as_ref()));
+    let mut files: Vec<_> = files.filter(is_wanted).collect();
     files.sort();
     files
+}
+
+fn entries(home: &Home) -> Vec<PathBuf> {
+    files(home, &["code", "listing"])
+}
+
+/// Calls until the plugin's file and its code are no longer read at a start.
+fn run_until_noted(home: &Home) {
+    let noted = (0..1000).any(|_| {
+        home.run(GREET).ok();
+        files(home, &["note"]).len() == 2
+    });
+    assert!(noted);
+}
+
+/// As `cp -p` or `rsync --inplace` would: only the change time tells.
+fn overwrite_quietly(path: &Path, change: impl Fn(&mut Vec<u8>)) {
+    let modified = path.metadata().unwrap().modified().unwrap();
+    let mut bytes = fs::read(path).unwrap();
+    change(&mut bytes);
+    fs::write(path, bytes).unwrap();
+    File::open(path).unwrap().set_modified(modified).unwrap();
+}
+
+#[test]
+fn a_file_is_read_again_after_a_change_that_keeps_its_size_and_date() {
+    let home = with_own_cache();
+    let plugin = home.install("hello", "hello");
+    let greet_with = |word: &'static [u8]| {
+        move |bytes: &mut Vec<u8>| {
+            let at = bytes.windows(7).position(|bytes| bytes == b"Hello, ").unwrap();
+            bytes[at..][..word.len()].copy_from_slice(word);
+        }
+    };
+    run_until_noted(&home);
+    overwrite_quietly(&files(&home, &["code"])[0], greet_with(b"Wrong"));
+    assert_eq!(home.run(GREET).ok(), "Hello, Ada!\n");
+    overwrite_quietly(&plugin, greet_with(b"Howdy"));
+    assert_eq!(home.run(GREET).ok(), "Howdy, Ada!\n");
 }
 
 #[test]
@@ -70,7 +110,7 @@ fn a_cache_that_is_unwritable_or_not_private_is_done_without() {
     let ran = home.run(GREET);
     assert_contains!(ran.stderr, "other users can write to it");
     ran.ok();
-    assert_eq!(entries(&home), [] as [PathBuf; 0]);
+    assert_eq!(fs::read_dir(home.cache.join("toolcrib")).unwrap().count(), 0);
 }
 
 #[test]

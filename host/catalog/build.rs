@@ -106,11 +106,14 @@ async fn fetch_if_lacking(plugin: &PluginConfig) -> Result<String> {
 }
 
 async fn digest(source: &Source) -> Result<String> {
-    if let Source::Bundled(bundled) = source {
-        return Ok(bundled.digest.to_owned());
+    let path = match source {
+        Source::Bundled(bundled) => return Ok(bundled.digest.to_owned()),
+        Source::File(path) | Source::Remote(_, path) => path.clone(),
+    };
+    if let Some(digest) = CACHE.recall(&path) {
+        return Ok(digest);
     }
-    let source = source.clone();
-    in_turn(&READS, move || Ok(sha256(&read(&source)?))).await
+    in_turn(&READS, move || CACHE.examine(&path, || Ok(sha256(&store::read_plugin(&path)?)))).await
 }
 
 async fn load_code(source: Source, digest: String) -> Result<Arc<Code>> {

@@ -3,11 +3,12 @@
 //! Whatever goes wrong here is a miss. Many servers may share the folder.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::platform;
+use crate::platform::{self, Stamp};
 
 const MAX_BYTES: u64 = 1 << 30;
 const MAX_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -41,27 +42,49 @@ impl Cache {
     /// The entry's path, if it is intact. It isn't kept in memory, so that it can be mapped instead.
     pub fn verified_path(&self, key: &str) -> Option<PathBuf> {
         let path = self.path(key)?;
-        let mut file = BufReader::with_capacity(64 << 10, File::open(&path).ok()?);
-        let mut checksum = checksum_for(key);
-        while let chunk @ [_, ..] = file.fill_buf().ok()? {
-            checksum.update(chunk);
-            let length = chunk.len();
-            file.consume(length);
+        let verify = || verify(&path, key).map(|()| String::new());
+        self.recall(&path).or_else(|| self.examine(&path, verify).ok()).map(|_| path)
+    }
+
+    /// What `examine` found in a file, if the file hasn't changed since.
+    pub fn recall(&self, file: &Path) -> Option<String> {
+        let (stamp, note) = (Stamp::of(file)?, self.read(&note_key(file))?);
+        Some(str::from_utf8(&note).ok()?.strip_prefix(&format!("{stamp:?}\n"))?.to_owned())
+    }
+
+    /// Keeps what `look` finds in a file, so that later starts needn't read all of it.
+    pub fn examine<E>(
+        &self,
+        file: &Path,
+        look: impl FnOnce() -> Result<String, E>,
+    ) -> Result<String, E> {
+        let stamp = Stamp::of(file).filter(Stamp::is_reliable);
+        let finding = look()?;
+        // Unless it is on the disk, a power cut could leave other bytes under the same stamp.
+        if let Some(stamp) = stamp
+            && File::open(file).and_then(|file| file.sync_data()).is_ok()
+        {
+            self.put(&note_key(file), format!("{stamp:?}\n{finding}").as_bytes());
         }
-        (checksum.finalize() == INTACT).then_some(path)
+        Ok(finding)
     }
 
     pub fn write(&self, key: &str, bytes: &[u8]) {
+        self.put(key, bytes);
+        let _ = self.folder.as_deref().map(prune);
+    }
+
+    fn put(&self, key: &str, bytes: &[u8]) {
         let Some(folder) = &self.folder else { return };
         let written = platform::make_private_folder(folder).and_then(|()| {
             let mut checksum = checksum_for(key);
             checksum.update(bytes);
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            let mut file = crate::drafts::new_in(folder)?;
             file.write_all(bytes)?;
             file.write_all(&checksum.finalize().to_le_bytes())?;
             // Other servers have the old file mapped, so it is replaced and never rewritten.
             file.persist(folder.join(key))?;
-            prune(folder)
+            Ok(())
         });
         if let Err(error) = written {
             warn_unusable(folder, &error);
@@ -83,6 +106,21 @@ impl Cache {
     fn path(&self, key: &str) -> Option<PathBuf> {
         Some(self.folder.as_ref()?.join(key))
     }
+}
+
+fn note_key(file: &Path) -> String {
+    format!("{:016x}.note", BuildHasherDefault::<DefaultHasher>::new().hash_one(file))
+}
+
+fn verify(path: &Path, key: &str) -> io::Result<()> {
+    let mut file = BufReader::with_capacity(64 << 10, File::open(path)?);
+    let mut checksum = checksum_for(key);
+    while let chunk @ [_, ..] = file.fill_buf()? {
+        checksum.update(chunk);
+        let length = chunk.len();
+        file.consume(length);
+    }
+    if checksum.finalize() == INTACT { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
 }
 
 /// Covering the key catches an intact file under another's name.
