@@ -79,9 +79,27 @@ fn more_calls_than_instances_all_run() {
 fn each_call_has_a_fresh_instance() {
     let home = Home::with("probe", "");
     let mut client = home.serve(&[]);
-    for _ in 0..5 {
+    for _ in 0..20 {
         assert_eq!(client.call("probe__count", json!({})).ok(), "1");
     }
+    // Sent together, they spread over the cores.
+    let calls: Vec<_> = (0..500).map(|_| client.start_call("probe__count", json!({}))).collect();
+    assert!(calls.into_iter().all(|id| client.finish_call(id).ok() == "1"));
+}
+
+#[test]
+fn a_call_after_many_quick_ones_has_its_own_refusals_and_the_newest_settings() {
+    let home = Home::with("probe", "");
+    let mut client = home.serve(&[]);
+    let mut after_many = |settings: Option<&str>, tool: &str, arguments| {
+        (0..10).for_each(|_| drop(client.call("probe__count", json!({})).ok()));
+        settings.map(|settings| home.config(format!("[plugins.probe]\n{settings}")));
+        client.call(tool, arguments)
+    };
+    assert_contains!(after_many(None, "probe__gpus", json!({})).err(), "`gpu = true`");
+    let hog = after_many(Some("memory = '8MiB'"), "probe__allocate", json!({ "mib": 9 }));
+    assert_contains!(hog.err(), "out of memory");
+    assert_eq!(after_many(Some("env.A = 'b'"), "probe__env", json!({ "name": "A" })).ok(), "b");
 }
 
 #[test]

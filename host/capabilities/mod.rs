@@ -120,6 +120,12 @@ impl State {
             progress,
         }
     }
+
+    /// For an instance that was started before its call came.
+    pub fn report_to(&mut self, denials: Denials, progress: Option<progress::Listener>) {
+        self.http = http::State::new(&self.grants, &denials);
+        (self.denials, self.progress) = (denials, progress);
+    }
 }
 
 impl WasiView for State {

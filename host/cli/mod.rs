@@ -76,12 +76,14 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
     logging::start();
-    let command = cli.command.unwrap_or(Command::Serve(cli.serve));
-    if matches!(command, Command::Serve(_) | Command::Call(_)) {
+    // Parsing the arguments takes a tenth of the time to a first result, so this doesn't wait for it.
+    let runs_plugins = |word: &str| matches!(word, "serve" | "call") || word.starts_with('-');
+    if std::env::args_os().nth(1).is_none_or(|word| word.to_str().is_some_and(runs_plugins)) {
         sandbox::warm_up();
     }
+    let cli = Cli::parse();
+    let command = cli.command.unwrap_or(Command::Serve(cli.serve));
     let result = match command {
         Command::Serve(args) if args.http.is_some() => {
             block_on_runtime(Builder::new_multi_thread(), serve::run(args))

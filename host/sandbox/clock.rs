@@ -9,6 +9,10 @@ use std::time::Duration;
 use wasmtime::Engine;
 
 pub const TICK: Duration = Duration::from_millis(1);
+/// How long a plugin runs before it first yields. The first tick may come at once, so two give it at
+/// least one whole tick.
+pub const FIRST_SLICE_TICKS: u64 = 2;
+pub const LATER_SLICE_TICKS: u64 = 5;
 /// Ticking on for a while spares a stream of short calls from waking the thread each time.
 const LINGER_TICKS: u32 = 50;
 

@@ -4,8 +4,9 @@ use std::sync::atomic::AtomicU32;
 
 use anyhow::Result;
 use wasmtime::Store;
-use wasmtime::component::{Component, InstancePre, Linker};
+use wasmtime::component::{Component, Instance, InstancePre, Linker};
 
+use super::clock::{FIRST_SLICE_TICKS, LATER_SLICE_TICKS};
 use super::contract::Contract;
 use super::plain::Plain;
 use super::unfit;
@@ -13,6 +14,9 @@ use crate::capabilities::State;
 pub use crate::capabilities::bindings::toolcrib::plugin::types::{
     Content, Questions, Reply, Request, Stop,
 };
+
+/// What a plugin may pass to the host in one go. `failure` names this limit.
+const MAX_TRANSFER_BYTES: usize = 64 << 20;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
@@ -88,9 +92,21 @@ impl Code {
         ty.imports(self.ready.engine()).map(|(name, _)| name.to_owned()).collect()
     }
 
-    pub(super) async fn list(&self, store: &mut Store<State>) -> Result<Lists> {
-        // A plain component is started too, so that one which can't start never replaces one that can.
-        let instance = self.ready.instantiate_async(&mut *store).await?;
+    pub(super) fn new_store(&self, state: State) -> Store<State> {
+        let mut store = Store::new(self.ready.engine(), state);
+        store.limiter(|state| &mut state.memory);
+        store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
+        store.set_epoch_deadline(FIRST_SLICE_TICKS);
+        store.epoch_deadline_async_yield_and_update(LATER_SLICE_TICKS);
+        store
+    }
+
+    pub(super) async fn start(&self, store: &mut Store<State>) -> Result<Instance> {
+        Ok(self.ready.instantiate_async(store).await?)
+    }
+
+    /// A plain component is started for this too, so one that can't start never replaces one that can.
+    pub(super) async fn list(&self, store: &mut Store<State>, instance: Instance) -> Result<Lists> {
         match &self.kind {
             Kind::Contract(contract) => contract.list(store, instance).await,
             Kind::Plain(plain) => Ok(plain.lists.clone()),
@@ -100,10 +116,10 @@ impl Code {
     pub(super) async fn call(
         &self,
         store: &mut Store<State>,
+        instance: Instance,
         interface: Interface,
         request: &Request,
     ) -> Result<Result<Reply, Stop>> {
-        let instance = self.ready.instantiate_async(&mut *store).await?;
         match &self.kind {
             Kind::Contract(contract) => contract.call(store, instance, interface, request).await,
             Kind::Plain(plain) => plain.call(store, instance, request).await,

@@ -2,6 +2,7 @@
 
 use bytesize::ByteSize;
 use wasmtime::Trap;
+use wasmtime::component::ResourceTableError;
 use wasmtime_wasi::I32Exit;
 
 use super::Limits;
@@ -53,6 +54,9 @@ fn describe_crash(error: &anyhow::Error, stderr: &str) -> String {
     }
     if error.chain().any(|cause| cause.to_string().contains("fuel")) {
         return "The plugin handed over more data at once than the limit of 64 MiB.".to_owned();
+    }
+    if error.chain().any(|cause| matches!(cause.downcast_ref(), Some(ResourceTableError::Full))) {
+        return "The plugin held more handles at once than the limit of 10,000.".to_owned();
     }
     if let Some((_, panic)) = stderr.rsplit_once("panicked at ") {
         let panic = panic.split("\nnote: run with").next().unwrap_or(panic);

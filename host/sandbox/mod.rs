@@ -11,6 +11,7 @@ mod failure;
 mod functions;
 mod plain;
 mod run;
+mod spare;
 mod unfit;
 
 use std::sync::{Arc, LazyLock};
@@ -33,49 +34,44 @@ pub static CACHE: LazyLock<Cache> = LazyLock::new(Cache::open);
 static CALLS: Semaphore = Semaphore::const_new(engine::MAX_CALLS as usize);
 static LISTINGS: Semaphore = Semaphore::const_new(engine::MAX_LISTINGS as usize);
 
-/// What all plugins share. It is made when code is first needed, so listing from the cache skips it.
-struct Runtime {
-    engine: Engine,
-    linker: Linker<State>,
-    clock: Clock,
+// What all plugins share. Each is made when it is first needed, so listing from the cache skips them,
+// and one thread can map a plugin's code while another makes the linker.
+static ENGINE: LazyLock<Result<Engine>> = LazyLock::new(|| Ok(engine::new()?));
+static CLOCK: LazyLock<Result<Clock>> = LazyLock::new(|| Ok(Clock::new(made(&ENGINE)?.clone())?));
+static LINKER: LazyLock<Result<Linker<State>>> = LazyLock::new(|| {
+    let mut linker = Linker::new(made(&ENGINE)?);
+    capabilities::link(&mut linker)?;
+    Ok(linker)
+});
+
+fn made<T>(part: &Result<T>) -> Result<&T> {
+    part.as_ref().map_err(|error| anyhow!("the sandbox can't start: {error:#}"))
 }
 
-fn runtime() -> Result<&'static Runtime> {
-    static RUNTIME: LazyLock<Result<Runtime>> = LazyLock::new(|| {
-        let engine = engine::new()?;
-        let mut linker = Linker::new(&engine);
-        capabilities::link(&mut linker)?;
-        Ok(Runtime { clock: Clock::new(engine.clone())?, engine, linker })
-    });
-    RUNTIME.as_ref().map_err(|error| anyhow!("the sandbox can't start: {error:#}"))
-}
-
-/// Makes the engine on another thread, while this one reads the config and shakes hands.
+/// Readies the sandbox on another thread, while this one reads the config and shakes hands.
 pub fn warm_up() {
-    let _ = std::thread::Builder::new().spawn(runtime);
+    let _ = std::thread::Builder::new().spawn(|| (made(&LINKER), made(&CLOCK)));
 }
 
 /// The code of the plugin with this digest, if it is in the cache. Blocks.
 pub fn load_cached(digest: &str) -> Result<Option<Arc<Code>>> {
-    let runtime = runtime()?;
-    let Some(component) = compile::cached(&runtime.engine, &CACHE, digest) else { return Ok(None) };
+    let Some(component) = compile::cached(made(&ENGINE)?, &CACHE, digest) else { return Ok(None) };
     let docs = match Contract::is_claimed_by(&component) {
         true => Some(Vec::new()),
         false => CACHE.read(&docs_key(digest)),
     };
-    docs.map(|docs| Ok(Arc::new(Code::new(&component, &runtime.linker, &docs)?))).transpose()
+    docs.map(|docs| Ok(Arc::new(Code::new(&component, made(&LINKER)?, &docs)?))).transpose()
 }
 
 /// Blocks, perhaps for seconds.
 pub fn compile(digest: &str, wasm: &[u8]) -> Result<Arc<Code>> {
-    let runtime = runtime()?;
     let docs = binary::vet(wasm)?;
     let component =
-        compile::and_cache(&runtime.engine, &CACHE, digest, wasm).map_err(unfit::uncompilable)?;
+        compile::and_cache(made(&ENGINE)?, &CACHE, digest, wasm).map_err(unfit::uncompilable)?;
     if !Contract::is_claimed_by(&component) {
         CACHE.write(&docs_key(digest), docs);
     }
-    Ok(Arc::new(Code::new(&component, &runtime.linker, docs)?))
+    Ok(Arc::new(Code::new(&component, made(&LINKER)?, docs)?))
 }
 
 /// Compiled code keeps no doc comments, so a plain component's are cached beside it.
@@ -85,7 +81,8 @@ fn docs_key(digest: &str) -> String {
 
 /// Asks a plugin what it offers.
 pub async fn list(code: Arc<Code>, job: Job) -> Result<Lists, Stopped> {
-    run::run(&LISTINGS, code, job, |code, store| Box::pin(code.list(store))).await
+    run::run(&LISTINGS, code, job, |code, store, instance| Box::pin(code.list(store, instance)))
+        .await
 }
 
 /// How a call ended, if the plugin wasn't stopped.
@@ -100,9 +97,9 @@ pub async fn call(
     interface: Interface,
     request: Request,
 ) -> Result<Finished, Stopped> {
-    run::run(&CALLS, code, job, move |code, store| {
+    run::run(&CALLS, code, job, move |code, store, instance| {
         Box::pin(async move {
-            let outcome = code.call(store, interface, &request).await?;
+            let outcome = code.call(store, instance, interface, &request).await?;
             Ok(Finished { outcome, read_environment: store.data().read_environment })
         })
     })

@@ -12,19 +12,15 @@ use futures::future::BoxFuture;
 use tokio::sync::{Mutex, Semaphore, oneshot};
 use tokio::time::timeout;
 use wasmtime::Store;
+use wasmtime::component::Instance;
 
-use super::clock::TICK;
-use super::{Code, Stopped, failure};
+use super::clock::{FIRST_SLICE_TICKS, TICK};
+use super::{CLOCK, Code, Stopped, failure, made, spare};
 use crate::capabilities::{Access, Denials, Grants, State, progress};
 
-/// The first tick may come at once, so two give a call at least one whole tick.
-const FIRST_SLICE_TICKS: u64 = 2;
-const LATER_SLICE_TICKS: u64 = 5;
 /// After this many slow calls, a plugin's next ones start on their own threads. One alone may only
 /// have lost its turn on a busy processor.
 const SLOW_STREAK: u32 = 2;
-/// What a plugin may pass to the host in one go. `failure` names this limit.
-const MAX_TRANSFER_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -43,17 +39,21 @@ pub struct Job {
     pub turn: Option<Arc<Mutex<()>>>,
 }
 
-/// Runs `entry` in a fresh store. Dropping the future stops the plugin.
+/// Runs `entry` in a fresh instance. Dropping the future stops the plugin.
 pub(super) async fn run<T: Send + 'static>(
     instances: &'static Semaphore,
     code: Arc<Code>,
-    job: Job,
-    entry: impl for<'a> FnOnce(&'a Code, &'a mut Store<State>) -> BoxFuture<'a, anyhow::Result<T>>
+    mut job: Job,
+    entry: impl for<'a> FnOnce(
+        &'a Code,
+        &'a mut Store<State>,
+        Instance,
+    ) -> BoxFuture<'a, anyhow::Result<T>>
     + Send
     + 'static,
 ) -> Result<T, Stopped> {
-    let runtime = super::runtime().map_err(|error| error.to_string())?;
-    let Job { grants, access, limits, denials, progress, turn } = job;
+    let clock = made(&CLOCK).map_err(|error| error.to_string())?;
+    let (limits, turn) = (job.limits, job.turn.take());
     let admission = async {
         let turn = match turn {
             Some(turn) => Some(turn.lock_owned().await),
@@ -63,22 +63,17 @@ pub(super) async fn run<T: Send + 'static>(
     };
     let admitted = timeout(limits.timeout, admission).await.map_err(|_| failure::busy(limits))?;
 
-    let starts_here = !grants.may_block() && code.slow_streak.load(Relaxed) < SLOW_STREAK;
+    let starts_here = !job.grants.may_block() && code.slow_streak.load(Relaxed) < SLOW_STREAK;
     // Closing files that were only read needn't hold up the reply.
-    let may_reply_first = grants.may_block() && access == Access::ReadOnly;
+    let may_reply_first = job.grants.may_block() && job.access == Access::ReadOnly;
     let running = code.clone();
     let mut work = Box::pin(async move {
-        let _ticking = runtime.clock.keep_ticking();
+        let _ticking = clock.keep_ticking();
         let started = Instant::now();
         // Declared before the store, so that its place is given up only once the instance is gone.
         let admitted = admitted;
-        let state = State::new(grants, access, limits.memory_bytes, denials, progress);
-        let mut store = Store::new(&runtime.engine, state);
-        store.limiter(|state| &mut state.memory);
-        store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
-        store.set_epoch_deadline(FIRST_SLICE_TICKS);
-        store.epoch_deadline_async_yield_and_update(LATER_SLICE_TICKS);
-        let result = entry(&running, &mut store).await;
+        let (mut store, instance) = fresh_instance(&running, job).await;
+        let result = async { entry(&running, &mut store, instance?).await }.await;
         if started.elapsed() < TICK {
             running.slow_streak.store(0, Relaxed);
         }
@@ -86,7 +81,7 @@ pub(super) async fn run<T: Send + 'static>(
     });
     if starts_here {
         if let Poll::Ready((result, instance)) = futures::poll!(&mut work) {
-            drop_after_reply(instance);
+            spare::after_reply(instance, code, limits.memory_bytes, clock);
             return result;
         }
         code.slow_streak.fetch_add(1, Relaxed);
@@ -115,14 +110,15 @@ pub(super) async fn run<T: Send + 'static>(
     }
 }
 
-/// Resetting an instance's memory takes a fifth of a small call, and can overlap the client's work.
-/// One waits at a time: under load, reusing the same warm memory at once is quicker.
-fn drop_after_reply(instance: impl Send + 'static) {
-    static WAITING: Semaphore = Semaphore::const_new(1);
-    if let Ok(place) = WAITING.try_acquire() {
-        tokio::spawn(async move {
-            tokio::task::yield_now().await;
-            drop((instance, place));
-        });
+/// The store is given even if starting fails, since it holds what the plugin printed.
+async fn fresh_instance(code: &Arc<Code>, job: Job) -> (Store<State>, anyhow::Result<Instance>) {
+    if let Some((mut store, instance)) = spare::take(code, &job) {
+        store.set_epoch_deadline(FIRST_SLICE_TICKS);
+        return (store, Ok(instance));
     }
+    let Job { grants, access, limits, denials, progress, .. } = job;
+    let state = State::new(grants, access, limits.memory_bytes, denials, progress);
+    let mut store = code.new_store(state);
+    let instance = code.start(&mut store).await;
+    (store, instance)
 }
