@@ -8,6 +8,7 @@ mod catalog;
 mod cli;
 mod config;
 mod drafts;
+mod json;
 mod logging;
 mod mcp;
 mod net;

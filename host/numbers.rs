@@ -59,22 +59,13 @@ fn significant(number: &str) -> Option<(String, i64)> {
 }
 
 fn number_tokens(json: &str) -> impl Iterator<Item = Range<usize>> {
-    let (bytes, mut at, mut in_string) = (json.as_bytes(), 0, false);
-    std::iter::from_fn(move || {
-        while let Some(&byte) = bytes.get(at) {
-            let start = at;
-            at += 1;
-            match byte {
-                b'"' => in_string = !in_string,
-                b'\\' => at += 1,
-                b'-' | b'0'..=b'9' if !in_string => {
-                    let in_number = |byte: &&u8| byte.is_ascii_digit() || b"+-.eE".contains(byte);
-                    at += bytes[at..].iter().take_while(in_number).count();
-                    return Some(start..at);
-                }
-                _ => {}
-            }
+    let mut end = 0;
+    crate::json::unquoted(json).filter_map(move |(start, byte)| {
+        if start < end || !matches!(byte, b'-' | b'0'..=b'9') {
+            return None;
         }
-        None
+        let in_number = |byte: &u8| byte.is_ascii_digit() || b"+-.eE".contains(byte);
+        end = start + json[start..].bytes().take_while(in_number).count();
+        Some(start..end)
     })
 }

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::listing::Item;
+use crate::json;
 use crate::sandbox::{Content, Reply};
 
 const MAX_REPLY_BYTES: usize = 16 << 20;
@@ -34,6 +35,16 @@ impl Output {
             return Err(
                 "The plugin's reply is over the limit of 16 MiB. Ask it for less.".to_owned()
             );
+        }
+        let blocks = reply.content.iter().filter_map(|content| match content {
+            Content::Block(json) => Some(json.as_str()),
+            Content::Text(_) => None,
+        });
+        if json::has_too_many_values(blocks.chain(reply.structured.as_deref())) {
+            return Err(format!(
+                "The plugin's reply is over {}. Ask it for less.",
+                json::VALUE_LIMIT
+            ));
         }
         let parts = reply.content.into_iter().map(|content| match content {
             Content::Text(text) => Ok(Part::Text(text)),

@@ -15,6 +15,7 @@ use super::server::{Ending, Server};
 use crate::catalog::{Call, Failure, Interface};
 
 const MAX_SUBSCRIPTIONS: usize = 1000;
+const MAX_URI_BYTES: usize = 8 << 10;
 
 type Context = RequestContext<RoleServer>;
 type Answer<T> = Result<T, ErrorData>;
@@ -219,7 +220,7 @@ impl ServerHandler for Handler {
 
     async fn subscribe(&self, request: SubscribeRequestParams, _: Context) -> Answer<()> {
         let mut subscriptions = self.subscriptions.lock().unwrap();
-        if subscriptions.len() >= MAX_SUBSCRIPTIONS || request.uri.len() > 8192 {
+        if subscriptions.len() >= MAX_SUBSCRIPTIONS || request.uri.len() > MAX_URI_BYTES {
             return Err(ErrorData::invalid_params(
                 "A client may follow 1,000 resources, with URIs of up to 8 KiB.",
                 None,
@@ -257,10 +258,10 @@ impl ServerHandler for Handler {
         requested: &SubscriptionFilter,
     ) -> Option<SubscriptionFilter> {
         let mut accepted = requested.clone();
-        accepted
-            .resource_subscriptions
-            .iter_mut()
-            .for_each(|uris| uris.truncate(MAX_SUBSCRIPTIONS));
+        if let Some(uris) = &mut accepted.resource_subscriptions {
+            uris.retain(|uri| uri.len() <= MAX_URI_BYTES);
+            uris.truncate(MAX_SUBSCRIPTIONS);
+        }
         Some(accepted)
     }
 

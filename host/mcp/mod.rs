@@ -2,6 +2,7 @@
 
 mod changes;
 mod content;
+mod direct;
 mod handler;
 pub mod http;
 mod paging;

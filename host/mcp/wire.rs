@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 
 use rmcp::ErrorData;
-use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, ClientRequest, RequestId};
+use rmcp::model::{
+    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, RequestId, RequestMetaObject,
+};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
@@ -33,25 +36,22 @@ impl Rejection {
 }
 
 #[derive(Deserialize)]
-struct Envelope<'a> {
+struct Envelope<'a, Params> {
     jsonrpc: &'a str,
     id: RequestId,
     method: &'a str,
+    params: Option<Params>,
 }
 
 pub fn parse(text: &str) -> Result<ClientJsonRpcMessage, Rejection> {
-    let text = prepare_arguments(text);
-    // rmcp tries each kind of request in turn, which costs more than running a small tool does.
-    if let Ok(Envelope { jsonrpc: "2.0", id, method: "tools/call" }) = serde_json::from_str(&text)
-        && let Ok(request) = serde_json::from_str::<CallToolRequest>(&text)
-    {
-        return Ok(ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(request), id));
+    if let Some((id, call)) = plain_call(text) {
+        return Ok(ClientJsonRpcMessage::request(call.into(), id));
     }
+    let text = prepare_arguments(text);
     let value: Value = serde_json::from_str(&text).map_err(|error| {
         // With half of a surrogate pair, or too deep a value, the id can still be read.
         let mut rejection = Rejection::malformed(error);
-        rejection.0["id"] =
-            json!(serde_json::from_str(&text).ok().map(|request: Envelope| request.id));
+        rejection.0["id"] = id_of(&text);
         rejection
     })?;
     ClientJsonRpcMessage::deserialize(&value).map_err(|_| {
@@ -59,6 +59,36 @@ pub fn parse(text: &str) -> Result<ClientJsonRpcMessage, Rejection> {
         let expected = r#"Expected a JSON-RPC message: {"jsonrpc": "2.0", "id": 1, "method": "…", "params": {…}}"#;
         Rejection::invalid(id.cloned().unwrap_or_default(), expected)
     })
+}
+
+/// Null if `text` isn't a request.
+pub fn id_of(text: &str) -> Value {
+    json!(serde_json::from_str(text).ok().map(|request: Envelope<IgnoredAny>| request.id))
+}
+
+/// The usual message. rmcp tries each kind of request in turn, which costs more than a small tool does.
+pub fn plain_call(text: &str) -> Option<(RequestId, CallToolRequest)> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Params<'a> {
+        name: String,
+        #[serde(borrow)]
+        arguments: Option<&'a RawValue>,
+        _meta: Option<RequestMetaObject>,
+    }
+    let Envelope { jsonrpc: "2.0", id, method: "tools/call", params: Some(params) } =
+        serde_json::from_str::<Envelope<Params>>(text).ok()?
+    else {
+        return None;
+    };
+    let arguments = numbers::mark(params.arguments.map_or("{}", RawValue::get));
+    let arguments = serde_json::from_str(&arguments).ok()?;
+    let mut request =
+        CallToolRequest::new(CallToolRequestParams::new(params.name).with_arguments(arguments));
+    if let Some(meta) = params._meta {
+        request.extensions.insert(meta);
+    }
+    Some((id, request))
 }
 
 /// Readies a request's arguments for rmcp: marks the numbers that parsing would change, and takes

@@ -28,6 +28,19 @@ fn a_message_may_have_32_mib_and_127_levels() {
 }
 
 #[test]
+fn a_message_may_not_pass_2_000_000_values() {
+    let home = Home::new();
+    let mut client = home.serve(&[]);
+    let reply = ping(&mut client, &json!({ "a": vec![0; 1_999_995] }).to_string(), 0);
+    assert_eq!(reply["id"], 0);
+    assert_contains!(reply["error"], "2,000,000 JSON values");
+    assert_eq!(
+        ping(&mut client, &json!({ "a": ",".repeat(3 << 20) }).to_string(), 0)["result"],
+        json!({})
+    );
+}
+
+#[test]
 fn a_batch_may_have_100_messages() {
     let home = Home::new();
     let mut client = Client::spawn(home.command(&[]));

@@ -56,6 +56,16 @@ fn a_reply_may_have_16_mib_counting_32_bytes_for_each_part() {
 }
 
 #[test]
+fn a_reply_may_have_2_000_000_values() {
+    let (_home, mut client) = serve(Era::Old);
+    let mut zeros = |count: usize| {
+        hand_over(&mut client, "structured", &[(r#"{"a,[":["#, 1), ("0,", count - 1), ("0]}", 1)])
+    };
+    assert_eq!(zeros(1_999_998).structured()["a,["].as_array().unwrap().len(), 1_999_998);
+    assert_contains!(zeros(1_999_999).err(), "2,000,000 JSON values");
+}
+
+#[test]
 fn an_error_is_cut_at_20_000_characters() {
     let (_home, mut client) = serve(Era::Old);
     let mut kept =
@@ -75,7 +85,7 @@ fn questions_and_state_may_have_256_kib() {
 fn handles_and_random_bytes_are_capped() {
     let (_home, mut client) = serve(Era::Old);
     // A timer takes two handles.
-    for (tool, most, cause) in [("handles", 5000, "The plugin"), ("random", 1 << 20, "1048576")] {
+    for (tool, most, cause) in [("handles", 5000, "10,000"), ("random", 1 << 20, "1048576")] {
         let mut take = |count| client.call(&format!("unruly__{tool}"), json!({ "count": count }));
         assert_eq!(take(most).ok(), "done");
         assert_contains!(take(most + 1).err(), cause);

@@ -26,6 +26,9 @@ fn a_body_over_32_mib_is_refused_before_it_is_read_and_a_large_one_is_served() {
     let _ = (0..33).try_for_each(|_| stream.write_all(chunk.as_bytes()));
     assert_eq!(Response::read(stream).status, 413);
 
+    let dense = server.probe().text(json!(vec![0; 2_000_000]).to_string());
+    assert_contains!(dense.send().refused(413), "2,000,000 JSON values");
+
     let large = json!({ "text": "x".repeat(5 << 20), "times": 0 });
     assert_eq!(server.caller(Era::New).call("probe__repeat", large).send().result().ok(), "");
 }
@@ -34,7 +37,7 @@ fn a_body_over_32_mib_is_refused_before_it_is_read_and_a_large_one_is_served() {
 fn headers_may_have_64_kib() {
     let (_home, server) = limited("");
     let status = |bytes| server.probe().with("padding", &"x".repeat(bytes)).send().status;
-    assert_eq!([63 << 10, 130 << 10].map(status), [200, 431]);
+    assert_eq!([63 << 10, 64 << 10].map(status), [200, 431]);
 }
 
 #[test]

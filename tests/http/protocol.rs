@@ -32,6 +32,43 @@ fn what_is_not_a_message_gets_a_clear_error() {
 }
 
 #[test]
+fn a_stateless_call_is_refused_unless_its_headers_are_right() {
+    let home = Home::with("features", CONFIG);
+    let server = Server::start(&home);
+    let add = server.caller(Era::New).call("calc__add", json!({ "a": 1, "b": 2 }));
+    for (name, value, status) in [
+        ("mcp-name", "calc__eval", 400),
+        ("mcp-name", "calc__add\r\nmcp-name: calc__eval", 400),
+        ("mcp-method", "", 400),
+        ("mcp-protocol-version", "2025-11-25", 400),
+        ("accept", "application/json", 406),
+        ("content-type", "text/plain", 415),
+    ] {
+        assert_eq!(add.clone().with(name, value).send().status, status, "{name}: {value}");
+    }
+}
+
+#[test]
+fn a_stateless_call_gets_the_same_reply_however_its_headers_are_spelt() {
+    let home = Home::with("features", CONFIG);
+    let server = Server::start(&home);
+    for (tool, arguments, status) in [
+        ("calc__add", json!({ "a": 1, "b": 2 }), 200),
+        ("calc__add", json!({ "a": 1 }), 200),
+        ("features__order", json!({ "dish": "soup" }), 400),
+    ] {
+        let mut usual = server.caller(Era::New).call(tool, arguments);
+        usual.body = usual.body.replace(r#""elicitation":{}"#, "");
+        let unusual = usual.clone().with("content-type", "application/json; charset=utf-8");
+        let [usual, unusual] = [usual, unusual].map(|request| {
+            let response = request.send();
+            (response.status, response.headers["content-type"].clone(), response.text())
+        });
+        assert_eq!((usual.0, usual), (status, unusual));
+    }
+}
+
+#[test]
 fn progress_streams_ahead_of_the_result() {
     let home = Home::with("features", CONFIG);
     let server = Server::start(&home);

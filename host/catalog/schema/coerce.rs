@@ -10,6 +10,10 @@ use crate::text::{did_you_mean, shorten};
 const MAX_DEPTH: usize = 128;
 
 pub fn arguments(arguments: &mut Value, schema: &Value) -> Result<(), String> {
+    let is_plain = |(name, value)| is_plainly_right(value, &[&schema["properties"][name]]);
+    if arguments.as_object().is_some_and(|arguments| arguments.iter().all(is_plain)) {
+        return Ok(());
+    }
     Walk { root: schema, path: Vec::new() }.value(arguments, &[schema])
 }
 

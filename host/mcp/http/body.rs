@@ -14,6 +14,7 @@ use tokio::time::timeout;
 use super::gauge::Share;
 use super::refusal::Refusal;
 use super::stall::STALL_TIME;
+use crate::json;
 use crate::mcp::wire::{MAX_MESSAGE_BYTES, prepare_arguments};
 
 /// What all large bodies together may weigh, from their first byte until their calls end.
@@ -43,7 +44,7 @@ pub async fn read(mut body: Incoming, held: &mut Share) -> Result<Vec<u8>, Refus
         let frame = timeout(STALL_TIME, body.frame()).await.map_err(|_| {
             Refusal::new(StatusCode::REQUEST_TIMEOUT, "The rest of the body didn't come.")
         })?;
-        let Some(frame) = frame else { return Ok(bytes) };
+        let Some(frame) = frame else { break };
         let frame = frame.map_err(|error| bad(format!("The body can't be read: {error}.")))?;
         let data = frame.into_data().unwrap_or_default();
         if bytes.len() + data.len() > SMALL_BYTES && !held.grow(data.len(), MAX_HELD_BYTES) {
@@ -52,6 +53,11 @@ pub async fn read(mut body: Incoming, held: &mut Share) -> Result<Vec<u8>, Refus
         }
         bytes.extend_from_slice(&data);
     }
+    if json::has_too_many_values(str::from_utf8(&bytes).ok().into_iter()) {
+        let why = format!("The message is over {}.", json::VALUE_LIMIT);
+        return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, why));
+    }
+    Ok(bytes)
 }
 
 /// Whatever isn't a message is left for rmcp to answer with JSON-RPC's errors.

@@ -18,10 +18,11 @@ use super::gate;
 use super::gauge::Gauge;
 use super::policy::{Policies, Policy};
 use super::refusal::{Refusal, Response, plain};
+use super::shortcut::Shortcut;
 use crate::catalog::Interface;
 use crate::mcp::handler::Handler;
 use crate::mcp::server::Server;
-use crate::mcp::wire::MAX_MESSAGE_BYTES;
+use crate::mcp::wire::{self, MAX_MESSAGE_BYTES};
 
 /// A session with no open stream ends after this long without a request.
 const SESSION_IDLE_TIME: Duration = Duration::from_secs(30 * 60);
@@ -34,6 +35,7 @@ pub struct Endpoint {
     /// The connections and calls that a drain waits for.
     pub work: TaskTracker,
     service: StreamableHttpService<Handler, LocalSessionManager>,
+    shortcut: Shortcut,
     sessions: Arc<LocalSessionManager>,
     /// Sessions open one at a time, so that their count is exact.
     opening_session: Mutex<()>,
@@ -60,6 +62,7 @@ impl Endpoint {
         let handler = move || Ok(Handler::new(shared.clone()));
         Self {
             service: StreamableHttpService::new(handler, sessions.clone(), config),
+            shortcut: Shortcut::new(&server),
             server,
             policies,
             work: TaskTracker::new(),
@@ -118,14 +121,24 @@ impl Endpoint {
         }
         let (mut head, body) = request.into_parts();
         let mut weight = self.body_bytes.share();
-        let (kind, message) = body::prepare(body::read(body, &mut weight).await?)?;
+        let body = body::read(body, &mut weight).await?;
+        let place = || {
+            (self.calls.take_one(policy.settings.max_calls.get()))
+                .ok_or_else(|| Refusal::too_many("calls in flight", "max_calls"))
+        };
+        if self.load_tool(&head.headers).await
+            && let Some((id, call)) = str::from_utf8(&body).ok().and_then(wire::plain_call)
+            && self.shortcut.takes(&head.headers, &call)
+        {
+            drop(body);
+            let _place = place()?;
+            return Ok(self.shortcut.answer(id, call).await);
+        }
+        let (kind, message) = body::prepare(body)?;
         if kind == Kind::Call {
-            let place = (self.calls.take_one(policy.settings.max_calls.get()))
-                .ok_or_else(|| Refusal::too_many("calls in flight", "max_calls"))?;
             // rmcp hands these to the handler, so they last as long as the work does, whether or not
             // the client stays, and however slowly it reads the reply.
-            head.extensions.insert(Arc::new((place, weight, self.work.token())));
-            self.load_tool(&head.headers).await;
+            head.extensions.insert(Arc::new((place()?, weight, self.work.token())));
         }
         let answer = self.service.handle(http::Request::from_parts(head, Full::new(message)));
         match kind {
@@ -144,12 +157,11 @@ impl Endpoint {
     }
 
     /// rmcp checks `Mcp-Param-*` headers against a tool's schema, and can't wait for its plugin to load.
-    async fn load_tool(&self, headers: &http::HeaderMap) {
-        if headers.get("mcp-method").is_some_and(|method| method == "tools/call")
-            && let Some(Ok(name)) = headers.get("mcp-name").map(HeaderValue::to_str)
-        {
-            let _ = self.server.library.latest().find(Interface::Tools, name).await;
-        }
+    /// True if the headers name a tool that is served.
+    async fn load_tool(&self, headers: &http::HeaderMap) -> bool {
+        let Some(Ok(name)) = headers.get("mcp-name").map(HeaderValue::to_str) else { return false };
+        headers.get("mcp-method").is_some_and(|method| method == "tools/call")
+            && self.server.library.latest().find(Interface::Tools, name).await.is_ok()
     }
 }
 

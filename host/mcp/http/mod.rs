@@ -9,6 +9,7 @@ mod gate;
 mod gauge;
 mod policy;
 mod refusal;
+mod shortcut;
 mod stall;
 mod token_file;
 

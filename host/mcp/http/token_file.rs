@@ -73,8 +73,8 @@ fn make_if_missing(path: &Path) -> Result<()> {
         if !folder.exists() {
             platform::make_private_folder(folder)?;
         }
-        // Only its owner can read a temporary file, and nobody sees it half written.
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        // Only its owner can read a draft, and nobody sees it half written.
+        let mut file = crate::drafts::new_in(folder)?;
         writeln!(file, "{}", hex::encode(random::<32>()))?;
         file.as_file().sync_all()?;
         match file.persist_noclobber(path) {

@@ -4,6 +4,7 @@
 //! so this one stands in for it.
 
 mod batch;
+mod calls;
 mod lines;
 mod outbox;
 mod streams;
@@ -14,8 +15,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use rmcp::service::ServerInitializeError;
 
+use self::calls::Calls;
 use self::outbox::Outbox;
 use self::transport::Transport;
+use super::direct::Direct;
 use super::handler::Handler;
 use super::rounds::{Rounds, random};
 use super::server::Server;
@@ -32,10 +35,16 @@ pub async fn serve(library: Library) -> Result<()> {
     let (input, output, _restore_on_drop) = streams::open()?;
     let outbox = Arc::new(Outbox::default());
     let mut writer = tokio::spawn(outbox.clone().write_to(output));
-    let transport = Transport::new(input, outbox.clone(), server.clone());
+    let calls = Calls::new(server.library.clone());
+    let direct = calls.direct.clone();
+    let transport = Transport::new(input, outbox.clone(), server.clone(), calls);
     let session = async {
-        match rmcp::serve_server(Handler::new(server), transport).await {
-            Ok(running) => drop(running.waiting().await?),
+        match rmcp::serve_server(Handler::new(server.clone()), transport).await {
+            Ok(running) => {
+                let (handler, client) = (Handler::new(server), running.peer().clone());
+                direct.get_or_init(|| Arc::new(Direct { handler, client }));
+                running.waiting().await?;
+            }
             Err(ServerInitializeError::ConnectionClosed(_)) => {}
             Err(error) => return Err(error.into()),
         }

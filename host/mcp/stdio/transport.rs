@@ -1,4 +1,4 @@
-//! Feeds rmcp from the input, no faster than calls end and replies are read.
+//! Starts the requests of the input, no faster than calls end and replies are read.
 //!
 //! Requests beyond that wait in a backlog, so that cancellations, answers and the end of input that
 //! follow them are still seen.
@@ -6,6 +6,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rmcp::RoleServer;
 use rmcp::model::{
@@ -14,11 +15,14 @@ use rmcp::model::{
 };
 use serde_json::Value;
 use serde_json::value::RawValue;
+use tokio_util::sync::CancellationToken;
 
 use super::batch::{Batches, MAX_BATCH};
+use super::calls::Calls;
 use super::lines::{Line, Lines};
 use super::outbox::Outbox;
 use super::streams::Input;
+use crate::json;
 use crate::mcp::server::Server;
 use crate::mcp::wire::{self, Rejection};
 
@@ -29,6 +33,8 @@ const MAX_HELD_BYTES: usize = 64 << 20;
 const REQUEST_OVERHEAD_BYTES: usize = 2 << 10;
 /// Rejections are written at once, so reading has to stop for a client that never reads them.
 const MAX_UNREAD_REJECTIONS: usize = 1000;
+/// In a stream of quick calls, replies are written and other work is done this often.
+const TURN: Duration = Duration::from_micros(400);
 
 pub struct Transport {
     lines: Lines,
@@ -37,8 +43,10 @@ pub struct Transport {
     /// Notifications and answers, which never wait.
     urgent: VecDeque<ClientJsonRpcMessage>,
     backlog: VecDeque<(JsonRpcRequest<ClientRequest>, usize)>,
-    /// Each running request's weight.
-    in_flight: HashMap<RequestId, usize>,
+    /// Each running request's weight, and what stops it if it is among `calls`.
+    in_flight: HashMap<RequestId, (usize, CancellationToken)>,
+    calls: Calls,
+    turn_began: Instant,
     held_bytes: usize,
     unread_rejections: usize,
     batches: Batches,
@@ -47,8 +55,10 @@ pub struct Transport {
 }
 
 impl Transport {
-    pub fn new(input: Input, outbox: Arc<Outbox>, server: Arc<Server>) -> Self {
+    pub fn new(input: Input, outbox: Arc<Outbox>, server: Arc<Server>, calls: Calls) -> Self {
         Self {
+            calls,
+            turn_began: Instant::now(),
             lines: Lines::new(input),
             outbox,
             server,
@@ -63,16 +73,40 @@ impl Transport {
         }
     }
 
-    fn start_next_request(&mut self) -> Option<ClientJsonRpcMessage> {
-        // rmcp would drop the reply to a second request with the same id, so that one waits too.
-        let may_start = |(request, _): &mut (JsonRpcRequest<_>, _)| {
-            self.in_flight.len() < MAX_IN_FLIGHT
-                && !self.in_flight.contains_key(&request.id)
-                && !self.outbox.is_full()
+    /// Starts waiting requests, up to the first that is rmcp's to run.
+    fn start_requests(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            // Replies are told apart by their ids, so a second request with the same id waits too.
+            let may_start = |(request, _): &mut (JsonRpcRequest<_>, _)| {
+                self.in_flight.len() < MAX_IN_FLIGHT
+                    && !self.in_flight.contains_key(&request.id)
+                    && !self.outbox.is_full()
+            };
+            let (request, weight) = self.backlog.pop_front_if(may_start)?;
+            let cancelled = CancellationToken::new();
+            self.in_flight.insert(request.id.clone(), (weight, cancelled.clone()));
+            let more_are_waiting = !self.backlog.is_empty() || self.lines.has_more();
+            if let Some(request) = self.calls.start(request, cancelled, more_are_waiting) {
+                return Some(JsonRpcMessage::Request(request));
+            }
+        }
+    }
+
+    /// True if the message is a reply.
+    fn write(&mut self, message: &ServerJsonRpcMessage) -> bool {
+        let answered = match message {
+            JsonRpcMessage::Response(response) => Some(&response.id),
+            JsonRpcMessage::Error(error) => error.id.as_ref(),
+            JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_) => None,
         };
-        let (request, weight) = self.backlog.pop_front_if(may_start)?;
-        self.in_flight.insert(request.id.clone(), weight);
-        Some(JsonRpcMessage::Request(request))
+        self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
+        if let Some((weight, _)) = answered.and_then(|id| self.in_flight.remove(id)) {
+            self.held_bytes -= weight;
+        }
+        if !answered.is_some_and(|id| self.batches.settle(id, Some(message), &self.outbox)) {
+            self.outbox.push(message);
+        }
+        answered.is_some()
     }
 
     fn take_line(&mut self, line: Line) -> Result<(), Rejection> {
@@ -88,6 +122,10 @@ impl Transport {
             .trim_ascii()
         {
             "" => Ok(()),
+            text if json::has_too_many_values([text].into_iter()) => Err(Rejection::invalid(
+                wire::id_of(text),
+                format!("The message is over {}.", json::VALUE_LIMIT),
+            )),
             batch if batch.starts_with('[') => self.take_batch(batch),
             message => self.take_message(message).map(drop),
         }
@@ -144,7 +182,8 @@ impl Transport {
 
     /// A cancelled request gets no reply.
     fn cancel(&mut self, id: &RequestId) {
-        let weight = self.in_flight.remove(id).or_else(|| {
+        let running = self.in_flight.remove(id).inspect(|(_, cancelled)| cancelled.cancel());
+        let weight = running.map(|(weight, _)| weight).or_else(|| {
             let position = self.backlog.iter().position(|(request, _)| request.id == *id)?;
             Some(self.backlog.remove(position)?.1)
         });
@@ -162,18 +201,8 @@ impl rmcp::transport::Transport<RoleServer> for Transport {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = Result<(), Infallible>> + 'static {
-        let answered = match &message {
-            JsonRpcMessage::Response(response) => Some(&response.id),
-            JsonRpcMessage::Error(error) => error.id.as_ref(),
-            JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_) => None,
-        };
-        self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
-        self.held_bytes -= answered.and_then(|id| self.in_flight.remove(id)).unwrap_or(0);
-        if !answered.is_some_and(|id| self.batches.settle(id, Some(&message), &self.outbox)) {
-            self.outbox.push(&message);
-        }
         // Whoever sends notifications is held back by a slow reader. Replies are, through `receive`.
-        let outbox = answered.is_none().then(|| self.outbox.clone());
+        let outbox = (!self.write(&message)).then(|| self.outbox.clone());
         async move {
             if let Some(outbox) = outbox {
                 outbox.has_room().await;
@@ -185,7 +214,7 @@ impl rmcp::transport::Transport<RoleServer> for Transport {
     /// rmcp drops this future to call `send`, and then asks again, so a reply needs no wake-up here.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            if let Some(message) = self.urgent.pop_front().or_else(|| self.start_next_request()) {
+            if let Some(message) = self.urgent.pop_front().or_else(|| self.start_requests()) {
                 return Some(message);
             }
             if self.ended && self.backlog.is_empty() && self.in_flight.is_empty() {
@@ -199,6 +228,15 @@ impl rmcp::transport::Transport<RoleServer> for Transport {
                 && self.held_bytes < MAX_HELD_BYTES
                 && self.unread_rejections < MAX_UNREAD_REJECTIONS;
             let line = tokio::select! {
+                biased;
+                Some(reply) = self.calls.next_reply() => {
+                    self.write(&reply);
+                    if self.turn_began.elapsed() >= TURN {
+                        self.turn_began = Instant::now();
+                        tokio::task::yield_now().await;
+                    }
+                    continue;
+                }
                 line = self.lines.next(), if may_read => line,
                 () = self.outbox.has_room(), if full => continue,
                 else => std::future::pending().await,
