@@ -1,17 +1,15 @@
 //! One round of a call: find the item, check the arguments, get approval, run the plugin.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::conversation::{Conversation, Forms};
 use super::offer::{Offer, Plugin};
 use super::output::Output;
-use super::{Catalog, Closing, Standing, Trail};
-use crate::capabilities::{Access, Denials, progress, remedy};
+use super::{Catalog, Closing, Standing, Trail, advice};
+use crate::capabilities::{Access, Denials, progress};
 use crate::config::ToolMode;
-use crate::sandbox::{self, Finished, Interface, Job, Limits, Request, Stop, Stopped};
+use crate::sandbox::{self, Finished, Interface, Job, Limits, Request, Stop};
 use crate::text::shorten;
-
-const MAX_ERROR_CHARACTERS: usize = 20_000;
 
 pub struct Call {
     pub interface: Interface,
@@ -91,7 +89,7 @@ impl Catalog {
             caller.trail.approval(conversation.approval, matches!(question, Ok(None)));
             if let Some(forms) = question? {
                 if !caller.can_ask {
-                    return Err(cannot_ask_approval(offer).into());
+                    return Err(advice::cannot_ask_approval(offer).into());
                 }
                 conversation.pause(offer, &arguments)?;
                 return Ok(Step::Ask(forms));
@@ -115,38 +113,6 @@ impl Catalog {
         }
     }
 
-    /// Suggestions for `argument` of the prompt or resource template that `call` names.
-    pub async fn complete(
-        &self,
-        call: &Call,
-        argument: &str,
-        typed: &str,
-        caller: &Caller<'_>,
-    ) -> Result<Output, Failure> {
-        caller.trail.begin(self)?;
-        let suggestions = async {
-            let grace_over = caller.closing.grace_over();
-            let Some(offer) = self.index().await.get(call.interface, &call.key) else {
-                return Err(Failure::NotServed(self.unknown(call.interface, &call.key).await));
-            };
-            caller.trail.found(offer, Interface::Completions);
-            self.check_config(&offer.plugin)?;
-            if !offer.plugin.build.code.clone().await?.exports(Interface::Completions) {
-                return Ok(Output::default());
-            }
-            let context =
-                json!({ "kind": call.interface.noun(), "argument": argument, "value": typed });
-            let arguments = call.arguments.clone().into();
-            match run(offer, Interface::Completions, &arguments, &context, caller, grace_over)
-                .await?
-            {
-                Ok(reply) => Ok(Output::check(reply, offer.item())?),
-                Err(_questions) => Ok(Output::default()),
-            }
-        };
-        caller.trail.end(suggestions.await)
-    }
-
     async fn route(&self, call: &Call) -> Result<(&Offer, Map<String, Value>), String> {
         if call.interface != Interface::Resources {
             let offer = self.find(call.interface, &call.key).await?;
@@ -168,7 +134,7 @@ impl Catalog {
     }
 
     /// The edit that broke the config may have been a revocation, and few people see the log.
-    fn check_config(&self, plugin: &Plugin) -> Result<(), String> {
+    pub(super) fn check_config(&self, plugin: &Plugin) -> Result<(), String> {
         match &self.config_error {
             Some(error) if !plugin.grants.is_empty() => Err(format!(
                 "Calls that hold a grant are refused until toolcrib's config is mended: {error}"
@@ -178,7 +144,7 @@ impl Catalog {
     }
 }
 
-async fn run(
+pub(super) async fn run(
     offer: &Offer,
     interface: Interface,
     arguments: &Value,
@@ -203,8 +169,8 @@ async fn run(
     };
     let request = Request {
         name: offer.item().name.clone(),
-        arguments: arguments.to_string(),
-        context: context.to_string(),
+        arguments: json_text(arguments),
+        context: json_text(context),
     };
     caller.trail.running(&denials);
     let ended = tokio::select! {
@@ -212,39 +178,17 @@ async fn run(
         ended = sandbox::call(code, job, interface, request) => ended,
         () = grace_over => return Err("The call was stopped because the server is shutting down.".to_owned()),
     };
-    let (cause, mut advice) = match ended.inspect_err(|stopped| caller.trail.stopped(stopped)) {
-        Ok(Finished { outcome: Ok(reply), .. }) => return Ok(Ok(reply)),
-        Ok(Finished { outcome: Err(Stop::InputRequired(questions)), .. }) => {
-            return Ok(Err(questions));
-        }
+    match ended.inspect_err(|stopped| caller.trail.stopped(stopped)) {
+        Ok(Finished { outcome: Ok(reply), .. }) => Ok(Ok(reply)),
+        Ok(Finished { outcome: Err(Stop::InputRequired(questions)), .. }) => Ok(Err(questions)),
         Ok(Finished { outcome: Err(Stop::Error(message)), read_environment }) => {
-            // Without declared needs, that it looked is the only sign of what it lacked.
-            let undeclared = read_environment && plugin.build.listing.needs.is_none();
-            let advice = format!(
-                "The plugin sees only the variables that it is granted. {}",
-                plugin.env_remedy("NAME")
-            );
-            (message, Vec::from_iter(undeclared.then_some(advice)))
+            Err(advice::after_error(plugin, &message, read_environment, &denials))
         }
-        Err(Stopped { cause, higher_limit }) => {
-            (cause, Vec::from_iter(higher_limit.map(|line| remedy(&plugin.config.name, &line))))
-        }
-    };
-    let refusals = denials.list();
-    advice.extend(if refusals.is_empty() { plugin.unmet_needs() } else { refusals });
-    advice.retain(|line| !cause.contains(line));
-    advice.insert(0, shorten(&cause, MAX_ERROR_CHARACTERS).into_owned());
-    Err(advice.join("\n"))
+        Err(stopped) => Err(advice::after_stop(plugin, &stopped, &denials)),
+    }
 }
 
-fn cannot_ask_approval(offer: &Offer) -> String {
-    let remedy = remedy(
-        &offer.plugin.config.name,
-        &format!(r#"tools = {{ {} = "on" }}"#, offer.item().name),
-    );
-    format!(
-        "`{}` didn't run: it needs a person's approval, and this client can't ask for it (it has no \
-         elicitation, or no terminal). Use one that can. {remedy}",
-        offer.key
-    )
+/// Quicker than `Display`.
+fn json_text(value: &Value) -> String {
+    serde_json::to_string(value).expect("a `Value` is JSON")
 }

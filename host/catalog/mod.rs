@@ -2,10 +2,12 @@
 //!
 //! Plugins load when they are first needed, so a call waits for its own plugin alone.
 
+mod advice;
 mod approval;
 mod build;
 mod call;
 mod closing;
+mod completion;
 mod conversation;
 mod index;
 mod library;
