@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::Project;
 use crate::assert_contains;
-use crate::harness::{Client, Era, json};
+use crate::harness::{Client, Era, Home, json};
 
 fn mode(path: &Path) -> u32 {
     path.metadata().unwrap().permissions().mode() & 0o777
@@ -129,4 +129,16 @@ fn a_path_that_is_not_plain_makes_no_stray_folders() {
         assert_contains!(project.fs("write", json!({ "path": path, "content": "" })).err(), cause);
     }
     assert!(project.names(".").is_empty());
+}
+
+#[test]
+fn nothing_can_be_given_a_drafts_name() {
+    let home = Home::new();
+    home.write("out/a.txt", "kept");
+    let mut client = home.serve(&["--write", "out"]);
+    let name = ".toolcrib-draft-0123456789abcdef";
+    let moved = client.call("fs__move", json!({ "from": "a.txt", "to": name }));
+    let written = client.call("fs__write", json!({ "path": name, "content": "x" }));
+    assert!([moved, written].iter().all(|result| result.err().contains("kept for drafts")));
+    assert_eq!(home.read("out/a.txt"), "kept");
 }

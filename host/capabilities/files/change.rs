@@ -11,6 +11,7 @@ use super::pattern::names;
 use super::resolve::{Target, Use};
 use super::rules::join;
 use super::{Guard, os};
+use crate::drafts;
 
 /// A path, and the folder that it starts in.
 pub type At<'a> = (&'a OpenFolder, &'a str);
@@ -29,6 +30,7 @@ impl Guard<'_> {
             return Err(ErrorCode::Exist.into());
         }
         let target = self.find(from, path, false, Use::Change)?;
+        let target = lasting(target)?;
         // Once made, it would catch every absolute path that starts with its name.
         if from.is_fallback && path.trim_end_matches('/') == target.name && os::is_at_top(path) {
             return Err(refuse(format!(
@@ -54,7 +56,7 @@ impl Guard<'_> {
 
     pub fn rename(&mut self, from: At, to: At) -> Result<()> {
         let _turn = take_turn();
-        let (source, target) = (self.unpinned(from)?, self.unpinned(to)?);
+        let (source, target) = (self.unpinned(from)?, lasting(self.unpinned(to)?)?);
         if !source.existing()?.is_file() && !source.standing.is_alike_beneath(&target.standing) {
             return Err(refuse(format!(
                 "Moving {} to {} would change what is hidden or read-only beneath it. \
@@ -75,7 +77,8 @@ impl Guard<'_> {
     /// The file must be writable where it is, since it can be written through its new name.
     pub fn hard_link(&mut self, (from, path): At, follow: bool, to: At) -> Result<()> {
         let _turn = take_turn();
-        let (source, target) = (self.find(from, path, follow, Use::Change)?, self.unpinned(to)?);
+        let (source, target) =
+            (self.find(from, path, follow, Use::Change)?, lasting(self.unpinned(to)?)?);
         if !source.existing()?.is_file() {
             return Err(refuse(format!("{} is not a regular file to link to.", source.path)));
         }
@@ -87,7 +90,7 @@ impl Guard<'_> {
     /// that stays true wherever it is moved.
     pub fn symlink(&mut self, contents: &str, at: At) -> Result<()> {
         let _turn = take_turn();
-        let link = self.unpinned(at)?;
+        let link = lasting(self.unpinned(at)?)?;
         let is_downward = |name| name != ".." && os::is_plain_name(name);
         if contents.starts_with('/') || !names(contents).all(is_downward) {
             return Err(refuse(format!(
@@ -118,6 +121,17 @@ impl Guard<'_> {
             )));
         }
         Ok(target)
+    }
+}
+
+/// Whatever has a draft's name is left out of listings, and swept away.
+fn lasting(target: Target) -> Result<Target> {
+    match drafts::is_draft(&target.name) {
+        true => Err(refuse(format!(
+            "{} is a name that is kept for drafts. Choose another.",
+            target.path
+        ))),
+        false => Ok(target),
     }
 }
 
