@@ -11,9 +11,10 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::numbers;
+use crate::{json, numbers};
 
 pub const MAX_MESSAGE_BYTES: usize = 32 << 20;
+pub const TOO_LONG: &str = "The message is over the limit of 32 MiB.";
 
 /// An error reply to a message that never reached the handler.
 pub struct Rejection(pub Value);
@@ -43,6 +44,17 @@ struct Envelope<'a, Params> {
     params: Option<Params>,
 }
 
+/// A message's text, if it can be parsed within bounds.
+pub fn text(bytes: &[u8]) -> Result<&str, Rejection> {
+    let text = str::from_utf8(bytes).map_err(Rejection::malformed)?;
+    let text = text.trim_start_matches('\u{feff}').trim_ascii();
+    if json::has_too_many_values([text]) {
+        let why = format!("The message is over {}.", json::VALUE_LIMIT);
+        return Err(Rejection::invalid(id_of(text), why));
+    }
+    Ok(text)
+}
+
 pub fn parse(text: &str) -> Result<ClientJsonRpcMessage, Rejection> {
     if let Some((id, call)) = plain_call(text) {
         return Ok(ClientJsonRpcMessage::request(call.into(), id));
@@ -62,7 +74,7 @@ pub fn parse(text: &str) -> Result<ClientJsonRpcMessage, Rejection> {
 }
 
 /// Null if `text` isn't a request.
-pub fn id_of(text: &str) -> Value {
+fn id_of(text: &str) -> Value {
     json!(serde_json::from_str(text).ok().map(|request: Envelope<IgnoredAny>| request.id))
 }
 
@@ -75,6 +87,10 @@ pub fn plain_call(text: &str) -> Option<(RequestId, CallToolRequest)> {
         #[serde(borrow)]
         arguments: Option<&'a RawValue>,
         _meta: Option<RequestMetaObject>,
+    }
+    // serde would take an array for a struct too.
+    if !text.starts_with('{') {
+        return None;
     }
     let Envelope { jsonrpc: "2.0", id, method: "tools/call", params: Some(params) } =
         serde_json::from_str::<Envelope<Params>>(text).ok()?

@@ -27,7 +27,7 @@ fn a_body_over_32_mib_is_refused_before_it_is_read_and_a_large_one_is_served() {
     assert_eq!(Response::read(stream).status, 413);
 
     let dense = server.probe().text(json!(vec![0; 2_000_000]).to_string());
-    assert_contains!(dense.send().refused(413), "2,000,000 JSON values");
+    assert_contains!(dense.send().refused(400), "2,000,000 JSON values");
 
     let large = json!({ "text": "x".repeat(5 << 20), "times": 0 });
     assert_eq!(server.caller(Era::New).call("probe__repeat", large).send().result().ok(), "");

@@ -62,6 +62,7 @@ impl<'a> Allowed<'a> {
         let parsed = match text {
             "True" | "TRUE" => true.into(),
             "False" | "FALSE" => false.into(),
+            json if crate::json::has_too_many_values([json]) => return None,
             json => serde_json::from_str(&numbers::mark(json)).ok()?,
         };
         self.has(type_of(&parsed)).then_some(parsed)

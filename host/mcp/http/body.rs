@@ -15,7 +15,7 @@ use super::gauge::Share;
 use super::refusal::Refusal;
 use super::stall::STALL_TIME;
 use crate::json;
-use crate::mcp::wire::{MAX_MESSAGE_BYTES, prepare_arguments};
+use crate::mcp::wire::{MAX_MESSAGE_BYTES, TOO_LONG, prepare_arguments};
 
 /// What all large bodies together may weigh, from their first byte until their calls end.
 const MAX_HELD_BYTES: usize = 256 << 20;
@@ -34,43 +34,48 @@ pub enum Kind {
     Nothing,
 }
 
-pub async fn read(mut body: Incoming, held: &mut Share) -> Result<Vec<u8>, Refusal> {
+pub async fn read(mut body: Incoming, held: &mut Share) -> Result<Bytes, Refusal> {
     let mut bytes = Vec::new();
     loop {
         if body.size_hint().lower().saturating_add(bytes.len() as u64) > MAX_MESSAGE_BYTES as u64 {
-            let why = "The message is over the limit of 32 MiB.";
-            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, why));
+            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, TOO_LONG));
         }
         let frame = timeout(STALL_TIME, body.frame()).await.map_err(|_| {
             Refusal::new(StatusCode::REQUEST_TIMEOUT, "The rest of the body didn't come.")
         })?;
-        let Some(frame) = frame else { break };
+        let Some(frame) = frame else { return Ok(bytes.into()) };
         let frame = frame.map_err(|error| bad(format!("The body can't be read: {error}.")))?;
         let data = frame.into_data().unwrap_or_default();
-        if bytes.len() + data.len() > SMALL_BYTES && !held.grow(data.len(), MAX_HELD_BYTES) {
-            let why = "The server holds too many large requests. Try again shortly.";
-            return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why));
+        if bytes.len() + data.len() > SMALL_BYTES {
+            hold(data.len(), held)?;
         }
         bytes.extend_from_slice(&data);
     }
-    if json::has_too_many_values(str::from_utf8(&bytes).ok().into_iter()) {
-        let why = format!("The message is over {}.", json::VALUE_LIMIT);
-        return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, why));
-    }
-    Ok(bytes)
 }
 
-/// Whatever isn't a message is left for rmcp to answer with JSON-RPC's errors.
-pub fn prepare(bytes: Vec<u8>) -> Result<(Kind, Bytes), Refusal> {
+/// Adds what parsing will take.
+pub fn weigh(text: &str, held: &mut Share) -> Result<(), Refusal> {
+    if text.len() > SMALL_BYTES {
+        hold(json::parsed_bytes(text) - text.len(), held)
+    } else {
+        Ok(())
+    }
+}
+
+fn hold(bytes: usize, held: &mut Share) -> Result<(), Refusal> {
+    let why = "The server holds too many large requests. Try again shortly.";
+    let refusal = || Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why);
+    held.grow(bytes, MAX_HELD_BYTES).then_some(()).ok_or_else(refusal)
+}
+
+/// `text` is a part of `bytes`. Whatever isn't a message is left for rmcp to answer with JSON-RPC's errors.
+pub fn prepare(bytes: &Bytes, text: &str) -> Result<(Kind, Bytes), Refusal> {
     #[derive(Deserialize)]
     struct Envelope<'a> {
         id: Option<IgnoredAny>,
         #[serde(borrow)]
         method: Option<Cow<'a, str>>,
     }
-    let bytes = Bytes::from(bytes);
-    let Ok(text) = str::from_utf8(&bytes) else { return Ok((Kind::Call, bytes)) };
-    let text = text.trim_start_matches('\u{feff}').trim_ascii();
     if text.starts_with('[') {
         return Err(bad("Batches aren't served over HTTP. Send one message in each request."));
     }

@@ -17,7 +17,7 @@ use super::body::{self, Kind};
 use super::gate;
 use super::gauge::Gauge;
 use super::policy::{Policies, Policy};
-use super::refusal::{Refusal, Response, plain};
+use super::refusal::{Refusal, Response, json, plain};
 use super::shortcut::Shortcut;
 use crate::catalog::Interface;
 use crate::mcp::handler::Handler;
@@ -122,19 +122,25 @@ impl Endpoint {
         let (mut head, body) = request.into_parts();
         let mut weight = self.body_bytes.share();
         let body = body::read(body, &mut weight).await?;
+        let text = match wire::text(&body) {
+            Ok(text) => text,
+            Err(rejection) => return Ok(json(StatusCode::BAD_REQUEST, &rejection.0)),
+        };
+        body::weigh(text, &mut weight)?;
         let place = || {
             (self.calls.take_one(policy.settings.max_calls.get()))
                 .ok_or_else(|| Refusal::too_many("calls in flight", "max_calls"))
         };
         if self.load_tool(&head.headers).await
-            && let Some((id, call)) = str::from_utf8(&body).ok().and_then(wire::plain_call)
+            && let Some((id, call)) = wire::plain_call(text)
             && self.shortcut.takes(&head.headers, &call)
         {
             drop(body);
             let _place = place()?;
             return Ok(self.shortcut.answer(id, call).await);
         }
-        let (kind, message) = body::prepare(body)?;
+        let (kind, message) = body::prepare(&body, text)?;
+        drop(body);
         if kind == Kind::Call {
             // rmcp hands these to the handler, so they last as long as the work does, whether or not
             // the client stays, and however slowly it reads the reply.

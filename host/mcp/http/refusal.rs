@@ -44,6 +44,12 @@ impl From<Refusal> for Response {
     }
 }
 
+pub fn json(status: StatusCode, message: &impl serde::Serialize) -> Response {
+    let mut response = plain(status, serde_json::to_vec(message).expect("messages are JSON"));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}
+
 pub fn plain(status: StatusCode, text: impl Into<Bytes>) -> Response {
     let mut response = Response::new(Full::new(text.into()).boxed());
     *response.status_mut() = status;

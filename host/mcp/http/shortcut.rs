@@ -4,15 +4,14 @@
 use std::sync::Arc;
 
 use futures::{sink, stream};
-use http::header::CONTENT_TYPE;
-use http::{HeaderMap, HeaderValue, StatusCode};
+use http::{HeaderMap, StatusCode};
 use rmcp::model::{
     CallToolRequest, ErrorCode, JsonRpcMessage, ProtocolVersion, RequestId, RequestMetaObject,
 };
 use rmcp::service::{RunningService, serve_directly};
 use rmcp::{RoleServer, ServerHandler};
 
-use super::refusal::{Response, plain};
+use super::refusal::{Response, json};
 use crate::mcp::direct::Direct;
 use crate::mcp::handler::Handler;
 use crate::mcp::server::Server;
@@ -63,9 +62,6 @@ impl Shortcut {
         let reply = Box::pin(self.direct.answer(id, call, Default::default())).await;
         let cannot_ask = matches!(&reply, JsonRpcMessage::Error(failed)
             if failed.error.code == ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY);
-        let status = if cannot_ask { StatusCode::BAD_REQUEST } else { StatusCode::OK };
-        let mut response = plain(status, serde_json::to_vec(&reply).expect("messages are JSON"));
-        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
-        response
+        json(if cannot_ask { StatusCode::BAD_REQUEST } else { StatusCode::OK }, &reply)
     }
 }

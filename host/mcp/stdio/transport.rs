@@ -1,7 +1,7 @@
 //! Starts the requests of the input, no faster than calls end and replies are read.
 //!
 //! Requests beyond that wait in a backlog, so that cancellations, answers and the end of input that
-//! follow them are still seen.
+//! follow them are still seen. Tool calls run here, while rmcp waits in `receive`; it runs the rest.
 
 use std::collections::{HashMap, VecDeque};
 use std::convert::Infallible;
@@ -29,12 +29,12 @@ use crate::mcp::wire::{self, Rejection};
 const MAX_IN_FLIGHT: usize = 128;
 /// The most that waiting and running requests may weigh before reading stops.
 const MAX_HELD_BYTES: usize = 64 << 20;
-/// What a parsed request costs beyond its text.
-const REQUEST_OVERHEAD_BYTES: usize = 2 << 10;
+/// What a parsed request costs beyond its JSON.
+const REQUEST_OVERHEAD_BYTES: usize = 1 << 10;
 /// Rejections are written at once, so reading has to stop for a client that never reads them.
 const MAX_UNREAD_REJECTIONS: usize = 1000;
 /// In a stream of quick calls, replies are written and other work is done this often.
-const TURN: Duration = Duration::from_micros(400);
+const TURN: Duration = Duration::from_micros(300);
 
 pub struct Transport {
     lines: Lines,
@@ -111,21 +111,10 @@ impl Transport {
 
     fn take_line(&mut self, line: Line) -> Result<(), Rejection> {
         let Line::Whole(bytes) = line else {
-            return Err(Rejection::invalid(
-                Value::Null,
-                "The message is over the limit of 32 MiB.",
-            ));
+            return Err(Rejection::invalid(Value::Null, wire::TOO_LONG));
         };
-        match str::from_utf8(&bytes)
-            .map_err(Rejection::malformed)?
-            .trim_start_matches('\u{feff}')
-            .trim_ascii()
-        {
+        match wire::text(&bytes)? {
             "" => Ok(()),
-            text if json::has_too_many_values([text].into_iter()) => Err(Rejection::invalid(
-                wire::id_of(text),
-                format!("The message is over {}.", json::VALUE_LIMIT),
-            )),
             batch if batch.starts_with('[') => self.take_batch(batch),
             message => self.take_message(message).map(drop),
         }
@@ -174,7 +163,7 @@ impl Transport {
             self.urgent.push_back(message);
             return Ok(None);
         };
-        let (id, weight) = (request.id.clone(), text.len() + REQUEST_OVERHEAD_BYTES);
+        let (id, weight) = (request.id.clone(), json::parsed_bytes(text) + REQUEST_OVERHEAD_BYTES);
         self.held_bytes += weight;
         self.backlog.push_back((request, weight));
         Ok(Some(id))
