@@ -8,7 +8,7 @@ use super::output::Output;
 use super::{Catalog, Closing, Standing, Trail, advice};
 use crate::capabilities::{Access, Denials, progress};
 use crate::config::ToolMode;
-use crate::sandbox::{self, Finished, Interface, Job, Limits, Request, Stop};
+use crate::sandbox::{self, Finished, Interface, Job, Limits, Request, Stop, Turn};
 use crate::text::shorten;
 
 pub struct Call {
@@ -153,6 +153,8 @@ pub(super) async fn run(
     grace_over: impl Future<Output = ()>,
 ) -> Result<Result<sandbox::Reply, sandbox::Questions>, String> {
     let (plugin, denials) = (&offer.plugin, Denials::default());
+    // Before the wait for the code, so that writes which arrive together keep their order.
+    let turn = (offer.access() == Access::ReadWrite).then(|| Turn::queue(&plugin.write_turn));
     let code = plugin
         .build
         .code
@@ -165,7 +167,7 @@ pub(super) async fn run(
         limits: Limits { timeout: plugin.config.timeout, memory_bytes: plugin.config.memory_bytes },
         denials: denials.clone(),
         progress: caller.progress.clone(),
-        turn: (offer.access() == Access::ReadWrite).then(|| plugin.write_turn.clone()),
+        turn,
     };
     let request = Request {
         name: offer.item().name.clone(),

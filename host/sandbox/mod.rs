@@ -12,6 +12,7 @@ mod functions;
 mod plain;
 mod run;
 mod spare;
+mod turn;
 mod unfit;
 
 use std::sync::{Arc, LazyLock};
@@ -27,6 +28,7 @@ pub use self::code::{Code, Content, Interface, Lists, Questions, Reply, Request,
 use self::contract::Contract;
 pub use self::failure::Stopped;
 pub use self::run::{Job, Limits};
+pub use self::turn::Turn;
 use crate::capabilities::{self, State};
 
 pub static CACHE: LazyLock<Cache> = LazyLock::new(Cache::open);

@@ -9,13 +9,13 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
-use tokio::sync::{Mutex, Semaphore, oneshot};
+use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
 use super::clock::{FIRST_SLICE_TICKS, TICK};
-use super::{CLOCK, Code, Stopped, failure, made, spare};
+use super::{CLOCK, Code, Stopped, Turn, failure, made, spare};
 use crate::capabilities::{Access, Denials, Grants, State, progress};
 
 /// After this many slow calls, a plugin's next ones start on their own threads. One alone may only
@@ -36,7 +36,7 @@ pub struct Job {
     pub denials: Denials,
     pub progress: Option<progress::Listener>,
     /// Held until the instance is gone, which may be after its caller has given up.
-    pub turn: Option<Arc<Mutex<()>>>,
+    pub turn: Option<Turn>,
 }
 
 /// Runs `entry` in a fresh instance. Dropping the future stops the plugin.
@@ -56,7 +56,7 @@ pub(super) async fn run<T: Send + 'static>(
     let (limits, turn) = (job.limits, job.turn.take());
     let admission = async {
         let turn = match turn {
-            Some(turn) => Some(turn.lock_owned().await),
+            Some(turn) => Some(turn.wait().await),
             None => None,
         };
         (turn, instances.acquire().await)

@@ -2,7 +2,7 @@
 
 use super::{Project, SHIFT_JIS, utf16le};
 use crate::assert_contains;
-use crate::harness::json;
+use crate::harness::{ERAS, Home, json};
 
 /// The diff, without the line above it.
 fn diff(project: &mut Project, text: &str, old: &str, new: &str) -> String {
@@ -126,4 +126,19 @@ fn a_miss_by_white_space_alone_says_so() {
     let mut miss = |old| project.fs("edit", json!({ "path": "a", "old": old, "new": "" })).err();
     assert_contains!(miss("    alpha = 1\n    beta = 2"), "Only white space differs", "line 2");
     assert!(!miss("alpha = 3").contains("white space"));
+}
+
+#[test]
+fn edits_that_are_sent_together_at_the_start_land_in_order() {
+    for era in ERAS {
+        let home = Home::new();
+        home.write("out/n.txt", "v0.");
+        home.run(&["list", "--write", "out"]).ok();
+        let mut client = home.serve_in(era, &["--write", "out"]);
+        let edit =
+            |n| json!({ "path": "n.txt", "old": format!("v{n}."), "new": format!("v{}.", n + 1) });
+        let calls: Vec<_> = (0..200).map(|n| client.start_call("fs__edit", edit(n))).collect();
+        calls.into_iter().for_each(|id| drop(client.finish_call(id).ok()));
+        assert_eq!(home.read("out/n.txt"), "v200.");
+    }
 }

@@ -15,7 +15,7 @@ use crate::mcp::direct::Direct;
 /// One thread can't read requests fast enough for more.
 const MAX_HELPERS: usize = 4;
 /// With this many calls waiting for each helper, the protocol's thread takes the next one itself.
-const CALLS_PER_HELPER: usize = 8;
+const CALLS_PER_HELPER: usize = 6;
 
 /// Threads for the other cores, started when a client first sends calls faster than they end.
 static HELPERS: LazyLock<Option<Runtime>> = LazyLock::new(|| {
@@ -31,18 +31,25 @@ pub struct Calls {
     /// Set once rmcp has settled the era.
     pub direct: Arc<OnceLock<Arc<Direct>>>,
     library: Library,
+    /// In the new era a call may open the session. That one runs in a task of rmcp's.
+    has_left_a_call: bool,
     running:
         FuturesUnordered<BoxFuture<'static, Option<(ServerJsonRpcMessage, CancellationToken)>>>,
 }
 
 impl Calls {
     pub fn new(library: Library) -> Self {
-        Self { direct: Arc::default(), library, running: FuturesUnordered::new() }
+        Self {
+            direct: Arc::default(),
+            library,
+            has_left_a_call: false,
+            running: FuturesUnordered::new(),
+        }
     }
 
     /// Gives back a request that is left to rmcp.
     pub fn start(
-        &self,
+        &mut self,
         request: Request,
         cancelled: CancellationToken,
         more_are_waiting: bool,
@@ -51,7 +58,10 @@ impl Calls {
             (Some(direct), Request { id, request: ClientRequest::CallToolRequest(call), .. }) => {
                 (direct.clone(), id, call)
             }
-            (_, other) => return Some(other),
+            (_, other) => {
+                self.has_left_a_call |= matches!(other.request, ClientRequest::CallToolRequest(_));
+                return Some(other);
+            }
         };
         let helpers = more_are_waiting.then(|| self.helpers_for(&call.params.name)).flatten();
         let reply = Box::pin(async move {
@@ -75,6 +85,11 @@ impl Calls {
 
     /// Runs the calls until one that wasn't cancelled has a reply. `None` if none is running.
     pub async fn next_reply(&mut self) -> Option<ServerJsonRpcMessage> {
+        if self.has_left_a_call {
+            // It came first, so it starts first.
+            tokio::task::yield_now().await;
+            self.has_left_a_call = false;
+        }
         loop {
             if let Some((reply, cancelled)) = self.running.next().await?
                 && !cancelled.is_cancelled()
