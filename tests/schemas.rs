@@ -86,6 +86,18 @@ fn parts_of_a_schema_are_not_merged_where_that_would_change_its_meaning() {
 }
 
 #[test]
+fn a_schema_that_refers_to_itself_without_a_step_into_the_value_is_refused() {
+    let itself = json!({ "$ref": "#/properties/a" });
+    let looped = tool("t", json!({ "a": { "allOf": [itself, itself] } }));
+    let nested = tool("u", json!({ "a": { "properties": { "not": itself } } }));
+    let home = Home::new();
+    let mut client = serving(&home, json!([looped, nested]));
+    client.wait_for_log("a `$ref` leads back to itself");
+    client.not_served("m__t");
+    assert_eq!(client.call("m__u", json!({ "a": { "not": {} } })).ok(), r#"{"a":{"not":{}}}"#);
+}
+
+#[test]
 fn sloppy_arguments_are_converted_when_nothing_is_lost() {
     let home = Home::new();
     let mut client = serving(

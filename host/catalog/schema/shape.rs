@@ -6,6 +6,7 @@ use serde_json::Value;
 const MAX_EXPANDED_NODES: usize = 100_000;
 const MAX_EXPANDED_DEPTH: usize = 100;
 const MAX_ALTERNATIVES: usize = 1000;
+const ON_SAME_VALUE: [&str; 7] = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else"];
 
 pub fn target<'a>(schema: &Value, root: &'a Value) -> Option<&'a Value> {
     root.pointer(schema.get("$ref")?.as_str()?.strip_prefix('#')?)
@@ -56,29 +57,44 @@ pub fn alternatives<'a>(schema: &'a Value, root: &'a Value) -> Vec<&'a Value> {
     vec![&Value::Bool(true)]
 }
 
-/// Fails if following each reference, short of going round a cycle, gives too large a schema.
+/// Fails if following each reference, short of going round a cycle, gives too large a schema, or if
+/// a cycle never steps into a part of the value. On those, the validator takes exponential time.
 pub fn check_expansion(root: &Value) -> Result<(), String> {
-    fn fits<'a>(
-        node: &'a Value,
-        root: &'a Value,
-        above: &mut Vec<&'a Value>,
-        nodes: &mut usize,
-    ) -> bool {
-        if above.iter().any(|outer| std::ptr::eq(*outer, node)) {
-            return true;
+    Expansion { root, above: Vec::new(), nodes: 0 }.visit(root, 0)
+}
+
+struct Expansion<'a> {
+    root: &'a Value,
+    above: Vec<&'a Value>,
+    nodes: usize,
+}
+
+impl<'a> Expansion<'a> {
+    /// From the index `same_from` on, the nodes above apply to the same value as `node` does.
+    fn visit(&mut self, node: &'a Value, same_from: usize) -> Result<(), String> {
+        match self.above.iter().position(|outer| std::ptr::eq(*outer, node)) {
+            Some(index) if index < same_from => return Ok(()),
+            Some(_) => {
+                return Err(
+                    "a `$ref` leads back to itself, with no property or item between".into()
+                );
+            }
+            None => self.above.push(node),
         }
-        *nodes += 1;
-        above.push(node);
-        let members = node.as_object().into_iter().flat_map(|object| object.values());
-        let mut inner =
-            members.chain(node.as_array().into_iter().flatten()).chain(target(node, root));
-        let fit = *nodes <= MAX_EXPANDED_NODES
-            && above.len() <= MAX_EXPANDED_DEPTH
-            && inner.all(|inner| fits(inner, root, above, nodes));
-        above.pop();
-        fit
+        self.nodes += 1;
+        if self.nodes > MAX_EXPANDED_NODES || self.above.len() > MAX_EXPANDED_DEPTH {
+            return Err(format!(
+                "with its references followed, it is over {MAX_EXPANDED_NODES} values or {MAX_EXPANDED_DEPTH} levels"
+            ));
+        }
+        for (key, member) in node.as_object().into_iter().flatten() {
+            let is_same = ON_SAME_VALUE.contains(&key.as_str());
+            self.visit(member, if is_same { same_from } else { self.above.len() })?;
+        }
+        for inner in node.as_array().into_iter().flatten().chain(target(node, self.root)) {
+            self.visit(inner, same_from)?;
+        }
+        self.above.pop();
+        Ok(())
     }
-    fits(root, root, &mut Vec::new(), &mut 0).then_some(()).ok_or_else(|| {
-        format!("with its references followed, it is over {MAX_EXPANDED_NODES} values or {MAX_EXPANDED_DEPTH} levels")
-    })
 }
