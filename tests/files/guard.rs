@@ -63,6 +63,7 @@ fn no_call_or_spelling_reaches_a_secret() {
         "write a/.env. x",
         "write a/.\u{17f}sh/x x",
         "write a/.e\u{200c}nv x",
+        "write a/.env.\u{200c} x",
     ];
     project.refuses(&scripts, "is hidden");
     assert_eq!(project.bytes(".env"), b"secret");

@@ -138,7 +138,7 @@ pub(super) fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> {
 /// One spelling for all those that some file system takes as the same name.
 pub(super) fn fold(name: &str) -> Cow<'_, str> {
     // FAT, SMB and Windows drop these from the end of a name.
-    let name = name.trim_end_matches(['.', ' ']);
+    let name = name.trim_end_matches(|letter| matches!(letter, '.' | ' ') || is_ignorable(letter));
     if !name.is_ascii() {
         let kept = name.nfd().filter(|letter| !is_ignorable(*letter));
         let lower = kept.flat_map(char::to_lowercase);
