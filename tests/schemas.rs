@@ -154,6 +154,23 @@ fn sloppy_arguments_are_converted_when_nothing_is_lost() {
 }
 
 #[test]
+fn a_fault_deep_in_a_recursive_choice_is_refused_without_trying_every_way_to_it() {
+    let tree = json!({ "$ref": "#/properties/tree" });
+    let node =
+        |op| json!({ "type": "object", "properties": { "op": { "const": op }, "of": tree } });
+    let choice = json!({ "anyOf": [node("not"), node("neg"), { "type": "integer" }] });
+    let home = Home::new();
+    let mut client = serving(&home, json!([tool("t", json!({ "tree": choice }))]));
+    let mut call = |depth, leaf| {
+        let tree = (0..depth).fold(leaf, |of: Value, _| json!({ "op": "neg", "of": of }));
+        client.call("m__t", json!({ "tree": tree }))
+    };
+    assert_contains!(call(60, json!(1)).ok(), r#""of":1"#);
+    assert_contains!(call(3, json!([])).err(), "`tree`", "anyOf");
+    assert_contains!(call(16, json!([])).err(), "too deeply nested to say where");
+}
+
+#[test]
 fn a_wrong_call_teaches_the_right_one() {
     let home = Home::new();
     let mut client = home.serve(&["--read", "."]);

@@ -1,6 +1,7 @@
 //! A plugin's JSON Schemas: checking values against them, and publishing them portably.
 
 mod coerce;
+mod effort;
 mod portable;
 mod shape;
 
@@ -57,6 +58,11 @@ impl Schema {
         let validator = self.validator()?;
         if validator.is_valid(value) {
             return Ok(());
+        }
+        if !effort::can_explain(&self.json, value) {
+            return Err("The value doesn't match the schema, and is too large or too deeply \
+                        nested to say where."
+                .to_owned());
         }
         let faults =
             validator.iter_errors(value).take(MAX_ERRORS_SHOWN).map(|error| explain(&error));
