@@ -78,7 +78,10 @@ enum Command {
 pub fn run() -> ExitCode {
     logging::start();
     // Parsing the arguments takes a tenth of the time to a first result, so this doesn't wait for it.
-    let runs_plugins = |word: &str| matches!(word, "serve" | "call") || word.starts_with('-');
+    let runs_plugins = |word: &str| match word {
+        "-h" | "--help" | "-V" | "--version" => false,
+        _ => matches!(word, "serve" | "call") || word.starts_with('-'),
+    };
     if std::env::args_os().nth(1).is_none_or(|word| word.to_str().is_some_and(runs_plugins)) {
         sandbox::warm_up();
     }
