@@ -1,6 +1,6 @@
 //! A failed call's error, with what the operator could do about it.
 
-use super::offer::{Offer, Plugin};
+use super::offer::Plugin;
 use crate::capabilities::{Denials, remedy};
 use crate::sandbox::Stopped;
 use crate::text::shorten;
@@ -34,16 +34,4 @@ fn explain(plugin: &Plugin, cause: &str, advice: Option<String>, denials: &Denia
     lines.retain(|line| !cause.contains(line));
     lines.insert(0, shorten(cause, MAX_ERROR_CHARACTERS).into_owned());
     lines.join("\n")
-}
-
-pub fn cannot_ask_approval(offer: &Offer) -> String {
-    let remedy = remedy(
-        &offer.plugin.config.name,
-        &format!(r#"tools = {{ {} = "on" }}"#, offer.item().name),
-    );
-    format!(
-        "`{}` didn't run: it needs a person's approval, and this client can't ask for it (it has no \
-         elicitation, or no terminal). Use one that can. {remedy}",
-        offer.key
-    )
 }

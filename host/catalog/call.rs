@@ -84,16 +84,10 @@ impl Catalog {
             })?;
 
         conversation.resume(offer, &arguments);
-        if offer.mode() == ToolMode::Ask {
-            let question = conversation.approval.check(offer, &arguments, caller.standing);
-            caller.trail.approval(conversation.approval, matches!(question, Ok(None)));
-            if let Some(forms) = question? {
-                if !caller.can_ask {
-                    return Err(advice::cannot_ask_approval(offer).into());
-                }
-                conversation.pause(offer, &arguments)?;
-                return Ok(Step::Ask(forms));
-            }
+        if offer.mode() == ToolMode::Ask
+            && let Some(forms) = self.approve(offer, &arguments, conversation, caller).await?
+        {
+            return Ok(Step::Ask(forms));
         }
 
         let mut context = conversation.context(caller.can_ask);

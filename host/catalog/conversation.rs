@@ -118,7 +118,7 @@ fn well_formed(answers: BTreeMap<String, Value>) -> impl Iterator<Item = (String
     })
 }
 
-fn subject(offer: &Offer, arguments: &Value) -> String {
+pub(super) fn subject(offer: &Offer, arguments: &Value) -> String {
     let mut subject = json!([offer.interface, offer.key, offer.plugin.build.digest, arguments]);
     subject.sort_all_objects();
     sha256(subject.to_string().as_bytes())

@@ -27,7 +27,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
 
-pub use self::approval::Standing;
+pub use self::approval::{Approval, Standing, WaitingCalls};
 pub use self::call::{Call, Caller, Failure, Step};
 pub use self::closing::Closing;
 pub use self::conversation::{ANSWER_TIME, Conversation, Forms};

@@ -1,6 +1,7 @@
 //! The command line: one file for each command.
 
 mod add;
+mod approve;
 mod call;
 mod check;
 mod connect;
@@ -53,6 +54,8 @@ enum Command {
     List(list::Args),
     /// Call one tool and print its result; exit with 1 if it fails
     Call(call::Args),
+    /// Answer the calls that wait for a yes, from clients that can't ask
+    Approve,
     /// Show what each plugin serves and can touch; exit with 1 on a fault
     Check(check::Args),
     /// Install a plugin from a file, a URL or a registry, pinned by its digest
@@ -94,6 +97,7 @@ pub fn run() -> ExitCode {
         Command::Serve(args) => block_on(serve::run(args)),
         Command::List(args) => block_on(list::run(args)),
         Command::Call(args) => block_on(call::run(args)),
+        Command::Approve => approve::run(),
         Command::Check(args) => block_on(check::run(args)),
         Command::Add(args) => block_on(add::run(args)),
         Command::Remove(args) => remove::run(args),

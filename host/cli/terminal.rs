@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal};
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use crate::catalog::{Forms, Schema};
+use crate::catalog::{Approval, Forms, Schema};
 use crate::text::visible;
 
 /// Piped input is no person.
@@ -18,16 +18,24 @@ pub fn can_ask() -> bool {
 pub fn ask(forms: Forms) -> Result<BTreeMap<String, Value>> {
     let answers = forms.into_iter().map(|(key, form)| {
         eprintln!("{}", visible(&form.message));
-        Ok((key, fill_in(&Schema::new(form.requested_schema))?))
+        let answer = match Approval::answer_for(&key, &form) {
+            Some(answer_for) => answer_for(yes_or_no()? == Some(true)),
+            None => fill_in(&Schema::new(form.requested_schema))?,
+        };
+        Ok((key, answer))
     });
     answers.collect()
+}
+
+/// Anything but a yes is a no. `None` at the end of input.
+pub fn yes_or_no() -> io::Result<Option<bool>> {
+    Ok(prompt("[y/N]")?.map(|reply| ["y", "yes"].contains(&reply.to_lowercase().as_str())))
 }
 
 fn fill_in(schema: &Schema) -> Result<Value> {
     let cancelled = json!({ "action": "cancel" });
     if Schema::properties(&schema.json).next().is_none() {
-        let Some(reply) = prompt("[y/N]")? else { return Ok(cancelled) };
-        let accepted = ["y", "yes"].contains(&reply.to_lowercase().as_str());
+        let Some(accepted) = yes_or_no()? else { return Ok(cancelled) };
         return Ok(if accepted {
             json!({ "action": "accept", "content": {} })
         } else {

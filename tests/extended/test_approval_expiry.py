@@ -1,5 +1,7 @@
 """Approvals run out. libfaketime moves the server's wall clock, so nothing here waits."""
 
+import os
+import pty
 import subprocess
 from pathlib import Path
 
@@ -76,10 +78,14 @@ def clock(home):
     return Clock(home)
 
 
-@pytest.fixture(params=[OldEra, NewEra])
-def client(request, home, clock):
+@pytest.fixture(autouse=True)
+def writes_need_approval(home):
     (home.path / "out").mkdir()
     home.config("[plugins.fs]\nwrite = ['~/out']\ntools = { write = 'ask' }")
+
+
+@pytest.fixture(params=[OldEra, NewEra])
+def client(request, home, clock):
     return request.param(home.spawn(BINARY, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
 
 
@@ -88,7 +94,8 @@ def write(name):
 
 
 def accept(standing):
-    return {"action": "accept", "content": {"allow_for_15_minutes": standing}}
+    decision = "allow_15_minutes" if standing else "allow"
+    return {"action": "accept", "content": {"decision": decision}}
 
 
 def written(home):
@@ -118,3 +125,37 @@ def test_a_standing_approval_lasts_fifteen_minutes_however_it_is_used(home, cloc
     clock.set(15 * MINUTE + 1)
     assert client.is_asked_about(write("late"))
     assert written(home) == ["first", "in-time"]
+
+
+def call_without_a_terminal(home, name):
+    command = [BINARY, "call", "fs__write", f"path={name}", "content=text"]
+    options = {"env": home.env, "stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+    return subprocess.run(command, check=False, **options).stderr
+
+
+def say_yes(home):
+    """What `toolcrib approve` showed to a person who typed one y."""
+    person, terminal = pty.openpty()
+    os.write(person, b"y\n")
+    options = {"env": home.env, "stdin": terminal, "capture_output": True, "text": True}
+    shown = subprocess.run([BINARY, "approve"], check=True, timeout=60, **options).stderr
+    os.close(person)
+    os.close(terminal)
+    return shown
+
+
+def test_a_yes_at_the_terminal_lasts_five_minutes_and_a_call_waits_an_hour(home, clock):
+    assert "toolcrib approve" in call_without_a_terminal(home, "in-time")
+    clock.set(59 * MINUTE)
+    assert "made 59m ago" in say_yes(home)
+    clock.set(64 * MINUTE - 1)
+    call_without_a_terminal(home, "in-time")
+
+    call_without_a_terminal(home, "late")
+    assert "Allowed" in say_yes(home)
+    clock.set(69 * MINUTE)
+    assert "expired after 5 minutes" in call_without_a_terminal(home, "late")
+    assert written(home) == ["in-time"]
+
+    clock.set(129 * MINUTE + 1)
+    assert "No calls are waiting" in say_yes(home)

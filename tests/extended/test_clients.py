@@ -31,9 +31,9 @@ WRITES = {
     name: ["fs__write", {"path": name, "content": NOTE}]
     for name in ["accepted", "declined", "third", "fourth"]
 }
-ACCEPT = {"action": "accept", "content": {}}
-DECLINE = {"action": "decline"}
-ACCEPT_FOR_A_WHILE = {"action": "accept", "content": {"allow_for_15_minutes": True}}
+ACCEPT = {"action": "accept", "content": {"decision": "allow"}}
+DECLINE = {"action": "accept", "content": {"decision": "deny"}}
+ACCEPT_FOR_A_WHILE = {"action": "accept", "content": {"decision": "allow_15_minutes"}}
 # Only stdio offers a standing approval, after which the fourth write isn't asked about.
 ANSWERS = {
     "stdio": [ACCEPT, DECLINE, ACCEPT_FOR_A_WHILE],
@@ -146,8 +146,9 @@ def test_a_client_calls_tools_answers_approvals_and_hears_of_a_reload(
     assert results["sloppy"]["isError"]
     assert "limit" in results["sloppy"]["content"][0]["text"]
 
-    shown = [json.loads(prompt.partition("\n")[2]) for prompt in report["prompts"]]
-    assert shown == [arguments for _, arguments in WRITES.values()][: len(ANSWERS[transport])]
+    shown = [prompt.splitlines()[1:4] for prompt in report["prompts"]]
+    asked = list(WRITES)[: len(ANSWERS[transport])]
+    assert shown == [[f'path: "{name}"', "content:", f"+ {NOTE.strip()}"] for name in asked]
     assert all("fs__write" in prompt for prompt in report["prompts"])
     assert [name for name in WRITES if results[name]["isError"]] == ["declined"]
     assert written(home) == dict.fromkeys(["accepted", "third", "fourth"], NOTE)
@@ -175,5 +176,5 @@ def test_the_inspector_calls_tools_and_is_told_that_it_cannot_approve(home, serv
 
     refused = json.loads(call(*WRITES["accepted"]).stdout)
     assert refused["isError"]
-    assert "approval" in refused["content"][0]["text"]
+    assert "toolcrib approve" in refused["content"][0]["text"]
     assert written(home) == {}

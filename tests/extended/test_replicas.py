@@ -114,7 +114,7 @@ def test_rounds_of_questions_cross_replicas_and_outlive_one(team):
 
 def test_an_approval_is_good_once_on_each_replica(team):
     call = ("calc__eval", {"expression": "6 * 7"})
-    approval = answering(team.call(*call)[0])
+    approval = answering(team.call(*call)[0], decision="allow")
     replies = [team.call(*call, **approval)[0] for _ in range(4)]
     assert [text(reply) for reply in replies[:2]] == ["42", "42"]
     assert all("good once" in reply["error"]["message"] for reply in replies[2:])

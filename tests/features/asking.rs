@@ -1,6 +1,7 @@
 //! A plugin's questions, written once and carried in both eras.
 
 use super::in_both_eras;
+use crate::approvals::decide;
 use crate::assert_contains;
 use crate::harness::{Client, ERAS, Era, Home, ToolResult, Value, json};
 
@@ -163,7 +164,7 @@ fn a_state_holds_only_unaltered_and_for_its_own_call() {
 fn a_plugins_question_can_be_answered_ahead_but_an_approval_cannot() {
     let home = Home::with("features", "[plugins.features]\ntools.media = 'ask'");
     let mut client = Client::spawn(home.command(&[])).open(Era::New, json!({ "elicitation": {} }));
-    let answers = json!({ "first": accept(json!({ "yes": true })), "approval": accept(json!({})) });
+    let answers = json!({ "first": accept(json!({ "yes": true })), "approval": decide("allow") });
     let survey = client
         .result("tools/call", json!({ "name": "features__survey", "inputResponses": answers }));
     assert_eq!(Vec::from_iter(survey["inputRequests"].as_object().unwrap().keys()), ["second"]);

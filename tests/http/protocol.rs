@@ -1,6 +1,7 @@
 //! What works over stdio works over HTTP, in both eras.
 
 use super::server::{CONFIG, Server};
+use crate::approvals::{decide, refusals};
 use crate::assert_contains;
 use crate::harness::{ERAS, Era, Home, Value, json};
 
@@ -113,14 +114,15 @@ fn arguments_in_headers_are_checked_against_the_build_that_serves_now() {
 fn an_approval_is_for_one_call_since_clients_share_the_server() {
     let home = Home::with("hello", &format!("{CONFIG}[plugins.calc]\ntools.add = 'ask'"));
     let server = Server::start(&home);
-    let yes = json!({ "action": "accept", "content": { "allow_for_15_minutes": true } });
+    let yes = decide("allow_15_minutes");
     let mut add = json!({ "name": "calc__add", "arguments": { "a": 1, "b": 2 } });
 
     let old = server.caller(Era::Old);
     for _ in 0..2 {
         let mut stream = old.request("tools/call", add.clone()).send();
         let question = stream.message();
-        assert_eq!(question["params"]["requestedSchema"]["properties"], json!({}));
+        let field = &question["params"]["requestedSchema"]["properties"]["decision"];
+        assert_eq!(field["enum"], json!(["deny", "allow"]));
         old.tell(json!({ "id": question["id"], "result": yes }));
         assert_eq!(stream.result().ok(), "3");
     }
@@ -131,6 +133,24 @@ fn an_approval_is_for_one_call_since_clients_share_the_server() {
     add["inputResponses"] = json!({ "approval": yes });
     assert_eq!(new.request("tools/call", add.clone()).send().result().ok(), "3");
     assert_contains!(new.request("tools/call", add).send().message()["error"], "good once");
+}
+
+#[test]
+fn only_an_explicit_allow_runs_a_call() {
+    let home = Home::with("hello", &format!("{CONFIG}[plugins.calc]\ntools.add = 'ask'"));
+    let server = Server::start(&home);
+    let (old, new) = (server.caller(Era::Old), server.caller(Era::New));
+    for no in refusals() {
+        let mut add = json!({ "name": "calc__add", "arguments": { "a": 1, "b": 2 } });
+        let mut stream = old.request("tools/call", add.clone()).send();
+        old.tell(json!({ "id": stream.message()["id"], "result": no }));
+        assert_contains!(stream.result().err(), "didn't approve");
+
+        add["requestState"] =
+            new.request("tools/call", add.clone()).send().result().0["requestState"].take();
+        add["inputResponses"] = json!({ "approval": no });
+        assert_contains!(new.request("tools/call", add).send().result().err(), "didn't approve");
+    }
 }
 
 #[test]

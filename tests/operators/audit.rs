@@ -107,7 +107,7 @@ fn a_secret_that_an_error_cuts_short_is_masked_too() {
 fn approvals_are_recorded() {
     let home = audited("[plugins.probe]\ntools = { count = 'ask' }");
     let mut client = Client::spawn(home.command(&[])).open(Era::Old, json!({ "elicitation": {} }));
-    let allow = json!({ "action": "accept", "content": { "allow_for_15_minutes": true } });
+    let allow = json!({ "action": "accept", "content": { "decision": "allow_15_minutes" } });
     for answer in [json!({ "action": "decline" }), allow] {
         let call = client.start_call("probe__count", json!({}));
         let question = client.next("elicitation/create");

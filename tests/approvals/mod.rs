@@ -1,5 +1,8 @@
 //! A tool that is set to `ask` runs only when a person says so.
 
+mod prompts;
+mod waiting;
+
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
@@ -13,8 +16,26 @@ fn asking_client(home: &Home, era: Era) -> Client {
     Client::spawn(home.command(&[])).open(era, json!({ "elicitation": {} }))
 }
 
+pub fn decide(decision: &str) -> Value {
+    json!({ "action": "accept", "content": { "decision": decision } })
+}
+
 fn accept() -> Value {
-    json!({ "action": "accept", "content": {} })
+    decide("allow")
+}
+
+/// Answers that are no explicit yes, though most of them accept the form.
+pub fn refusals() -> Vec<Value> {
+    let mut answers = Vec::from(["deny", "", "Allow", "allowed"].map(decide));
+    answers.extend([
+        json!({ "action": "accept" }),
+        json!({ "action": "accept", "content": {} }),
+        json!({ "action": "accept", "content": { "decision": true } }),
+        json!({ "action": "accept", "content": { "allow_for_15_minutes": true } }),
+        json!({ "action": "decline", "content": { "decision": "allow" } }),
+        json!({ "action": "cancel" }),
+    ]);
+    answers
 }
 
 fn greet(name: &str) -> Value {
@@ -47,7 +68,7 @@ fn call_and_answer(
 }
 
 #[test]
-fn it_runs_only_when_accepted_and_asks_each_time() {
+fn it_runs_only_when_explicitly_allowed_and_asks_each_time() {
     let home = Home::with("hello", ASK);
     for era in ERAS {
         let mut client = asking_client(&home, era);
@@ -58,25 +79,15 @@ fn it_runs_only_when_accepted_and_asks_each_time() {
             r#""name": "Ada\u{202e}""#
         );
         assert_contains!(result.ok(), "Hello, Ada");
-        for action in ["decline", "cancel"] {
-            let (_, result) = call_and_answer(&mut client, era, "Ada", json!({ "action": action }));
+        let form = &prompt["requestedSchema"];
+        assert_eq!(form["required"], json!(["decision"]));
+        assert_eq!(form["properties"].as_object().unwrap().len(), 1);
+        assert_eq!(form["properties"]["decision"]["default"], "deny");
+        for answer in refusals() {
+            let (_, result) = call_and_answer(&mut client, era, "Ada", answer);
             assert_contains!(result.err(), "didn't approve");
         }
         assert_contains!(client.call("hello__greet", json!({})).err(), "required");
-    }
-}
-
-#[test]
-fn a_client_that_cannot_ask_is_refused_with_the_reason() {
-    let home = Home::with("hello", ASK);
-    for era in ERAS {
-        for capabilities in [json!({}), json!({ "elicitation": { "url": {} } })] {
-            let mut client = Client::spawn(home.command(&[])).open(era, capabilities);
-            assert_contains!(
-                client.call("hello__greet", json!({ "name": "Ada" })).err(),
-                "needs a person's approval"
-            );
-        }
     }
 }
 
@@ -124,11 +135,11 @@ fn a_tool_can_be_allowed_for_a_while_until_its_build_or_grants_change() {
     for era in ERAS {
         let home = Home::with("hello", ASK);
         let mut client = asking_client(&home, era);
-        let allow = json!({ "action": "accept", "content": { "allow_for_15_minutes": true } });
+        let allow = decide("allow_15_minutes");
         let (prompt, _) = call_and_answer(&mut client, era, "Ada", allow.clone());
         assert_eq!(
-            prompt["requestedSchema"]["properties"]["allow_for_15_minutes"]["default"],
-            false
+            prompt["requestedSchema"]["properties"]["decision"]["enum"],
+            json!(["deny", "allow", "allow_15_minutes"])
         );
         assert_eq!(client.call("hello__greet", json!({ "name": "Bo" })).ok(), "Hello, Bo!");
 

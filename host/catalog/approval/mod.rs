@@ -1,0 +1,208 @@
+//! A person's say over a tool that is set to `ask`. Whatever isn't an explicit yes is a no.
+
+mod prompt;
+mod waiting;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use self::waiting::Answer;
+pub use self::waiting::WaitingCalls;
+use super::conversation::{ANSWER_TIME, Conversation, Form, Forms, subject};
+use super::offer::{Offer, Plugin};
+use super::{Caller, Catalog};
+use crate::store::sha256;
+
+/// The key of the question, and its one field.
+const QUESTION: &str = "approval";
+const DECISION: &str = "decision";
+const DENY: &str = "deny";
+const ALLOW: &str = "allow";
+const ALLOW_STANDING: &str = "allow_15_minutes";
+const STANDING_TIME: Duration = Duration::from_secs(15 * 60);
+
+/// Times are the wall clock's, which other replicas share and which runs while a laptop sleeps.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Approval {
+    #[default]
+    NotAsked,
+    Asked(SystemTime),
+    Given {
+        asked: SystemTime,
+        standing: bool,
+    },
+    Refused,
+}
+
+/// The tools that the one client of this server may call for a while without asking, each with the
+/// build and settings that the person allowed.
+#[derive(Default)]
+pub struct Standing(Mutex<HashMap<String, (Arc<Plugin>, SystemTime)>>);
+
+impl Catalog {
+    /// `None` if the tool may run, or else the question to put first.
+    pub(super) async fn approve(
+        &self,
+        offer: &Offer,
+        arguments: &Value,
+        conversation: &mut Conversation,
+        caller: &Caller<'_>,
+    ) -> Result<Option<Forms>, String> {
+        let approval = &mut conversation.approval;
+        let mut may_run = approval.check(offer, caller.standing);
+        if may_run == Ok(false) && !caller.can_ask {
+            may_run = Box::pin(self.leave_waiting(offer, arguments, approval)).await.map(|()| true);
+        }
+        caller.trail.approval(*approval, may_run == Ok(true));
+        if may_run? {
+            return Ok(None);
+        }
+        *approval = Approval::Asked(SystemTime::now());
+        conversation.pause(offer, arguments)?;
+        Ok(Some([(QUESTION.to_owned(), form(offer, arguments, caller.standing.is_some()))].into()))
+    }
+
+    /// Uses up the yes that `toolcrib approve` gave this call. Without one, the call waits there.
+    async fn leave_waiting(
+        &self,
+        offer: &Offer,
+        arguments: &Value,
+        approval: &mut Approval,
+    ) -> Result<(), String> {
+        let (tool, key) = (&offer.key, self.waiting_key(offer, arguments));
+        let prompt = prompt::with_folders(offer, arguments);
+        let answer = tokio::task::spawn_blocking(move || {
+            WaitingCalls::open()?.take_answer_or_wait(&key, &prompt)
+        });
+        let answer = answer.await.unwrap_or_else(|error| Err(error.into())).map_err(|error| {
+            format!(
+                "`{tool}` didn't run: it needs a person's approval, and this client can't ask for \
+                 it. Nor can the call wait for `toolcrib approve`: {error:#}."
+            )
+        })?;
+        let cause = match answer {
+            Some(Answer { allowed: true, time }) => {
+                *approval = Approval::Given { asked: time, standing: false };
+                if is_within(time, ANSWER_TIME) {
+                    return Ok(());
+                }
+                "its approval expired after 5 minutes"
+            }
+            Some(Answer { allowed: false, .. }) => {
+                *approval = Approval::Refused;
+                return Err(declined(tool));
+            }
+            None => "it needs a person's approval, and this client can't ask for it",
+        };
+        Err(format!(
+            "`{tool}` didn't run: {cause}. Ask the user to run `toolcrib approve` in a terminal \
+             (on a shared server, its operator does that). Don't run it yourself. Once they have \
+             said yes there, call `{tool}` again with exactly the same arguments, within 5 minutes."
+        ))
+    }
+
+    /// The same in every server that would run this call on this build with these grants. The
+    /// config's text holds every setting, except what flags and variables add.
+    fn waiting_key(&self, offer: &Offer, arguments: &Value) -> String {
+        let (file, plugin) = (&self.config.file, &offer.plugin.config);
+        let headers = plugin.http.headers.values().flat_map(|headers| headers.values());
+        let headers = Vec::from_iter(headers.map(|value| value.as_bytes()));
+        let added = (&plugin.files.read, &plugin.files.write, &plugin.env, headers);
+        sha256(format!("{:?}", (subject(offer, arguments), &file.text, added)).as_bytes())
+    }
+}
+
+impl Approval {
+    /// False unless it was waiting for an answer.
+    pub fn hear(&mut self, answers: &BTreeMap<String, Value>) -> bool {
+        let Self::Asked(asked) = *self else { return false };
+        // Some clients accept every form that is submitted, whatever the person picked in it.
+        *self = answers.get(QUESTION).map_or(Self::NotAsked, |answer| {
+            match (answer["action"].as_str(), answer["content"][DECISION].as_str()) {
+                (Some("accept"), Some(ALLOW)) => Self::Given { asked, standing: false },
+                (Some("accept"), Some(ALLOW_STANDING)) => Self::Given { asked, standing: true },
+                _ => Self::Refused,
+            }
+        });
+        true
+    }
+
+    /// The answer that a yes or a no stands for, if the question with this key is an approval.
+    pub fn answer_for(key: &str, form: &Form) -> Option<fn(bool) -> Value> {
+        let is_approval = key == QUESTION && form.requested_schema == decision_schema(false);
+        is_approval.then_some(|yes| {
+            json!({ "action": "accept", "content": { DECISION: if yes { ALLOW } else { DENY } } })
+        })
+    }
+
+    /// Whether the tool may run. False if a person has yet to answer.
+    fn check(self, offer: &Offer, standing: Option<&Standing>) -> Result<bool, String> {
+        let tool = &offer.key;
+        match self {
+            Self::Refused => Err(declined(tool)),
+            Self::Given { asked, .. } if !is_within(asked, ANSWER_TIME) => Err(format!(
+                "The approval for `{tool}` expired after 5 minutes, so it didn't run. Call it again."
+            )),
+            Self::Given { standing: wanted, .. } => {
+                if let Some(standing) = standing.filter(|_| wanted) {
+                    let allowed = (offer.plugin.clone(), SystemTime::now());
+                    standing.0.lock().unwrap().insert(tool.clone(), allowed);
+                }
+                Ok(true)
+            }
+            Self::NotAsked | Self::Asked(_) => {
+                Ok(standing.is_some_and(|standing| standing.covers(offer)))
+            }
+        }
+    }
+}
+
+impl Standing {
+    fn covers(&self, offer: &Offer) -> bool {
+        self.0.lock().unwrap().get(&offer.key).is_some_and(|(allowed, since)| {
+            allowed.build.digest == offer.plugin.build.digest
+                && allowed.config == offer.plugin.config
+                && is_within(*since, STANDING_TIME)
+        })
+    }
+}
+
+fn is_within(since: SystemTime, limit: Duration) -> bool {
+    // Another replica's clock may be a little ahead.
+    since.elapsed().unwrap_or_else(|ahead| ahead.duration()) <= limit
+}
+
+fn declined(tool: &str) -> String {
+    format!("The user didn't approve this call to `{tool}`, so it didn't run.")
+}
+
+fn form(offer: &Offer, arguments: &Value, offer_standing: bool) -> Form {
+    Form {
+        message: prompt::of(offer, arguments),
+        requested_schema: decision_schema(offer_standing),
+    }
+}
+
+/// The field is required, because some clients accept a form that has none without showing it.
+fn decision_schema(offer_standing: bool) -> Value {
+    let mut choices = vec![DENY, ALLOW];
+    let mut description = format!("{DENY}: don't run it. {ALLOW}: run this one call.");
+    if offer_standing {
+        choices.push(ALLOW_STANDING);
+        description += &format!(
+            " {ALLOW_STANDING}: also run this tool with any arguments, without asking, for 15 minutes."
+        );
+    }
+    let field = json!({
+        "type": "string",
+        "title": "Decision",
+        "description": description,
+        "enum": choices,
+        "default": DENY,
+    });
+    json!({ "type": "object", "properties": { DECISION: field }, "required": [DECISION] })
+}
