@@ -24,6 +24,10 @@ const NETWORK_VARIABLES: [&str; 11] = [
     "SSL_CERT_DIR",
     "DOCKER_CONFIG",
 ];
+/// With a model that it doesn't know, Codex cuts a reply at 12 kB. These tools' pages get the
+/// allowance that it gives to its own models.
+const PAGED_TOOLS: [&str; 4] = ["fs__cat", "fs__find", "fs__grep", "fs__ls"];
+const CODEX_REPLY_TOKENS: u32 = 10_000;
 const TOKEN_VARIABLE: &str = "TOOLCRIB_TOKEN";
 
 #[derive(clap::Args)]
@@ -48,20 +52,30 @@ enum Client {
     Codex,
     #[value(alias = "gemini-cli")]
     Gemini,
+    Opencode,
 }
 
 pub fn run(Args { client, http, flags }: Args) -> Result<()> {
-    let (server, variables) = match http {
+    let (mut server, variables) = match http {
         Some(address) => (over_http(client, &address)?, [TOKEN_VARIABLE.to_owned()].into()),
         None => over_stdio(client, &flags)?,
     };
+    if client == Client::Codex {
+        for tool in PAGED_TOOLS {
+            server["tools"][tool]["output_token_limit"] = CODEX_REPLY_TOKENS.into();
+        }
+    }
     eprintln!("{}\n", client.destination(&server));
     let settings = match client {
         Client::Codex => toml::to_string(&json!({ "mcp_servers": { "toolcrib": server } }))?,
         Client::VsCode => format!("{:#}\n", json!({ "servers": { "toolcrib": server } })),
+        Client::Opencode => format!("{:#}\n", json!({ "mcp": { "toolcrib": server } })),
         _ => format!("{:#}\n", json!({ "mcpServers": { "toolcrib": server } })),
     };
     std::io::stdout().write_all(settings.as_bytes())?;
+    if client == Client::Gemini {
+        eprintln!("\nGemini CLI starts servers only in a folder that you have told it to trust.");
+    }
     match Vec::from_iter(variables).join(", ").as_str() {
         "" => {}
         names if client == Client::ClaudeDesktop => {
@@ -92,8 +106,12 @@ fn over_stdio(client: Client, flags: &Flags) -> Result<(Value, BTreeSet<String>)
         }
     }
     let mut server = client.entry("stdio");
-    server.insert("command".into(), client.path(&std::env::current_exe()?)?.into());
-    server.insert("args".into(), args.into());
+    let program = client.path(&std::env::current_exe()?)?;
+    if client == Client::Opencode {
+        server.insert("command".into(), [vec![program], args].concat().into());
+    } else {
+        server.extend([("command".into(), program.into()), ("args".into(), args.into())]);
+    }
 
     let (mut env, variables) = (Map::new(), needed_variables(&config));
     for name in FOLDER_VARIABLES {
@@ -107,7 +125,8 @@ fn over_stdio(client: Client, flags: &Flags) -> Result<(Value, BTreeSet<String>)
         server.insert("env_vars".into(), json!(variables));
     }
     if !env.is_empty() {
-        server.insert("env".into(), env.into());
+        let key = if client == Client::Opencode { "environment" } else { "env" };
+        server.insert(key.into(), env.into());
     }
     Ok((server.into(), variables))
 }
@@ -143,7 +162,7 @@ fn over_http(client: Client, address: &str) -> Result<Value> {
         !url.authority().contains('@'),
         "the URL can't hold a user or password. The client sends the token in {TOKEN_VARIABLE}"
     );
-    ensure!(!client.expands(url.as_str()), "this client would take the URL's `$` for a variable");
+    ensure!(!client.expands(url.as_str()), "this client would expand a variable in the URL");
     if url.path() == "/" {
         url.set_path("/mcp");
     }
@@ -161,12 +180,13 @@ fn over_http(client: Client, address: &str) -> Result<Value> {
 
 impl Client {
     fn entry(self, transport: &str) -> Map<String, Value> {
-        let is_typed = match self {
-            Self::ClaudeCode | Self::VsCode => true,
-            Self::Cursor => transport == "stdio",
-            Self::ClaudeDesktop | Self::Codex | Self::Gemini => false,
+        let kind = match (self, transport) {
+            (Self::ClaudeCode | Self::VsCode, _) | (Self::Cursor, "stdio") => Some(transport),
+            (Self::Opencode, "stdio") => Some("local"),
+            (Self::Opencode, _) => Some("remote"),
+            (Self::ClaudeDesktop | Self::Codex | Self::Cursor | Self::Gemini, _) => None,
         };
-        is_typed.then(|| ("type".to_owned(), transport.into())).into_iter().collect()
+        kind.map(|kind| ("type".to_owned(), kind.into())).into_iter().collect()
     }
 
     /// What stands for a variable's value in its settings.
@@ -174,6 +194,7 @@ impl Client {
         match self {
             Self::ClaudeCode | Self::Gemini => format!("${{{name}}}"),
             Self::Cursor | Self::VsCode => format!("${{env:{name}}}"),
+            Self::Opencode => format!("{{env:{name}}}"),
             Self::ClaudeDesktop | Self::Codex => format!("<the value of {name}>"),
         }
     }
@@ -182,6 +203,7 @@ impl Client {
         match self {
             Self::ClaudeCode | Self::Cursor | Self::VsCode => text.contains("${"),
             Self::Gemini => text.contains('$'),
+            Self::Opencode => text.contains("{env:") || text.contains("{file:"),
             Self::ClaudeDesktop | Self::Codex => false,
         }
     }
@@ -191,7 +213,7 @@ impl Client {
         let text = path.to_str().with_context(|| format!("{} isn't UTF-8", path.display()))?;
         ensure!(
             !self.expands(text),
-            "this client would take the `$` in {text} for a variable. Put it in the config instead"
+            "this client would expand a variable in {text}. Put the path in the config instead"
         );
         Ok(text.to_owned())
     }
@@ -211,6 +233,7 @@ impl Client {
             Self::VsCode => "your mcp.json (\"MCP: Open User Configuration\"), or .vscode/mcp.json",
             Self::Codex => "~/.codex/config.toml",
             Self::Gemini => "~/.gemini/settings.json, or a project's .gemini/settings.json",
+            Self::Opencode => "~/.config/opencode/opencode.json, or a project's opencode.json",
         };
         format!("Merge this into {file}, and restart the client:")
     }

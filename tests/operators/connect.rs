@@ -6,6 +6,7 @@ use super::CONFIG;
 use crate::assert_contains;
 use crate::harness::*;
 
+/// The clients whose entry has `command`, `args` and `env`. opencode's has another shape.
 const CLIENTS: [&str; 6] = ["claude-code", "claude-desktop", "cursor", "vscode", "codex", "gemini"];
 
 /// The server's entry, from where that client looks for it.
@@ -14,6 +15,7 @@ fn entry(home: &Home, client: &str, flags: &[&str]) -> Value {
     let (settings, key): (Value, _) = match client {
         "codex" => (toml::from_str(&printed).unwrap(), "mcp_servers"),
         "vscode" => (serde_json::from_str(&printed).unwrap(), "servers"),
+        "opencode" => (serde_json::from_str(&printed).unwrap(), "mcp"),
         _ => (serde_json::from_str(&printed).unwrap(), "mcpServers"),
     };
     settings[key]["toolcrib"].clone()
@@ -56,13 +58,26 @@ fn variables_are_forwarded_by_name_in_each_clients_way() {
 }
 
 #[test]
+fn opencode_gets_one_command_line_and_its_own_form_of_variables() {
+    let mut home = Home::with("hello", "[plugins.hello]\nenv.A = '${KEY}'");
+    home.env.push(("KEY".into(), "s3cret".into()));
+    let (entry, other) = (entry(&home, "opencode", &[]), entry(&home, "cursor", &[]));
+    assert_eq!(entry["type"], "local");
+    assert_eq!(entry["command"], json!([other["command"], "serve", "--config", home.path(CONFIG)]));
+    assert_eq!(entry["environment"]["KEY"], "{env:KEY}");
+    assert_eq!(entry["environment"]["XDG_CACHE_HOME"], other["env"]["XDG_CACHE_HOME"]);
+}
+
+#[test]
 fn a_config_that_is_not_there_is_not_named() {
     assert_eq!(entry(&Home::new(), "cursor", &[])["args"], json!(["serve"]));
 }
 
 #[test]
 fn a_path_that_the_client_would_expand_is_refused() {
-    assert_contains!(Home::new().run(&["connect", "gemini", "--read", "$HOME"]).err(), "variable");
+    for (client, path) in [("gemini", "$HOME"), ("opencode", "{env:A}"), ("opencode", "{file:a}")] {
+        assert_contains!(Home::new().run(&["connect", client, "--read", path]).err(), "variable");
+    }
 }
 
 #[test]
@@ -83,11 +98,15 @@ fn claude_codes_command_survives_the_shell() {
 fn a_running_server_is_reached_by_its_url_and_token() {
     let (home, url) = (Home::new(), "http://127.0.0.1:8765/mcp");
     let bearer = |variable| json!({ "Authorization": format!("Bearer ${{{variable}}}") });
+    let opencodes_bearer = json!({ "Authorization": "Bearer {env:TOOLCRIB_TOKEN}" });
+    let page = json!({ "output_token_limit": 10_000 });
+    let tools = json!({ "fs__cat": page, "fs__find": page, "fs__grep": page, "fs__ls": page });
     for (client, expected) in [
         ("claude-code", json!({ "type": "http", "url": url, "headers": bearer("TOOLCRIB_TOKEN") })),
         ("cursor", json!({ "url": url, "headers": bearer("env:TOOLCRIB_TOKEN") })),
         ("vscode", json!({ "type": "http", "url": url, "headers": bearer("env:TOOLCRIB_TOKEN") })),
-        ("codex", json!({ "url": url, "bearer_token_env_var": "TOOLCRIB_TOKEN" })),
+        ("codex", json!({ "url": url, "bearer_token_env_var": "TOOLCRIB_TOKEN", "tools": tools })),
+        ("opencode", json!({ "type": "remote", "url": url, "headers": opencodes_bearer })),
         ("gemini", json!({ "httpUrl": url, "headers": bearer("TOOLCRIB_TOKEN") })),
     ] {
         assert_eq!(entry(&home, client, &["--http", "8765"]), expected);
