@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import socket
 import ssl
 import subprocess
@@ -98,6 +99,15 @@ class Home:
     def serve(self, *args, capabilities=None):
         process = self.spawn(BINARY, *args, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         return Client(process, capabilities or {})
+
+    def approve(self, answer):
+        """What `toolcrib approve` shows to a person who types one answer at its terminal."""
+        person, terminal = pty.openpty()
+        with open(person, "wb", buffering=0) as keyboard, open(terminal) as stdin:
+            keyboard.write(f"{answer}\n".encode())
+            ran = self.run("approve", stdin=stdin, timeout=60)
+        assert ran.returncode == 0, ran.stderr
+        return ran.stderr
 
     def stop_all(self):
         for process in reversed(self.processes):
