@@ -10,6 +10,8 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::text::indented;
+
 /// Lines beyond these are dropped while stderr is full.
 const QUEUED_LINES: usize = 2048;
 const FLUSH_WAIT: Duration = Duration::from_millis(200);
@@ -43,9 +45,11 @@ pub fn flush() {
 struct Queued;
 
 impl Write for Queued {
-    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        let _ = QUEUE.get_or_init(spawn_writer).try_send(Entry::Line(line.to_vec()));
-        Ok(line.len())
+    /// Each event comes whole. It may quote a plugin, a client or another host.
+    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        let line = indented(&String::from_utf8_lossy(event)) + "\n";
+        let _ = QUEUE.get_or_init(spawn_writer).try_send(Entry::Line(line.into_bytes()));
+        Ok(event.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use icu_properties::props::{BinaryProperty, DefaultIgnorableCodePoint};
+
 /// The candidate that `wrong` was most likely meant to be.
 pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let wrong = shorten(wrong, 100).to_lowercase();
@@ -32,14 +34,39 @@ pub fn shorten(text: &str, characters: usize) -> Cow<'_, str> {
 
 /// Escapes the characters that could hide or reorder text on a screen. Lines and tabs stay.
 pub fn visible(text: &str) -> String {
+    escape(text, |character| character.escape_unicode().to_string())
+}
+
+/// Like `visible`, for text that must not start a line of its own.
+pub fn one_line(text: &str) -> String {
+    visible(text).replace('\n', "\\n")
+}
+
+/// Like `visible`, for a message whose later lines must not pass for other messages.
+pub fn indented(text: &str) -> String {
+    visible(text.trim_end_matches('\n')).replace('\n', "\n    ")
+}
+
+/// Like `visible`, with JSON's own escapes, so that it parses to the same value.
+pub fn visible_json(json: &str) -> String {
+    escape(json, |character| {
+        character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+    })
+}
+
+fn escape(text: &str, spell: fn(char) -> String) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        let printable = match character {
-            '\n' | '\t' | ' '..='~' => true,
-            // After a letter, Rust's escaping spares combining marks.
-            _ => format!("a{character}").escape_debug().count() == 2,
-        };
-        if printable { shown.push(character) } else { shown.extend(character.escape_unicode()) }
+        if is_visible(character) { shown.push(character) } else { shown += &spell(character) }
     }
     shown
+}
+
+fn is_visible(character: char) -> bool {
+    match character {
+        '\n' | '\t' | ' '..='~' => true,
+        _ if DefaultIgnorableCodePoint::for_char(character) => false,
+        // After a letter, Rust's escaping spares combining marks.
+        _ => format!("a{character}").escape_debug().count() == 2,
+    }
 }

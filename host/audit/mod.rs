@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use serde_json::{Map, Value};
 
 pub use self::secrets::Secrets;
+use crate::text::visible_json;
 
 pub struct Log {
     pub path: PathBuf,
@@ -41,7 +42,8 @@ impl Log {
         if let Value::Object(fields) = fields {
             line.extend(fields.into_iter().filter(|(_, value)| !value.is_null()));
         }
-        file::append(&self.path, format!("{}\n", Value::from(line)).as_bytes())
+        // People read the log with `cat` and `tail`.
+        file::append(&self.path, visible_json(&format!("{}\n", Value::from(line))).as_bytes())
             .map_err(|error| self.unwritable(error))
             .inspect_err(|error| tracing::error!("{error}"))
     }

@@ -10,7 +10,7 @@ use super::project::{self, Project, Sources};
 use crate::catalog::Preview;
 use crate::config::ConfigFlag;
 use crate::store::sha256;
-use crate::text::visible;
+use crate::text::{indented, one_line};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,7 +41,8 @@ pub async fn run(args: Args) -> Result<()> {
     let mut sources = Sources::of(&project.folder);
     loop {
         if let Err(error) = rebuild(&project, &destination).await {
-            eprintln!("error: {error:#}\n{} is unchanged.", destination.path.display());
+            let error = indented(&format!("{error:#}"));
+            eprintln!("error: {error}\n{} is unchanged.", destination.path.display());
         }
         eprintln!("Waiting for a save. Ctrl-C stops.");
         sources = sources.changed(&project.folder).await;
@@ -52,15 +53,15 @@ async fn rebuild(project: &Project, destination: &Destination) -> Result<()> {
     eprintln!("Building {}...", project.name);
     let started = Instant::now();
     let built = project.build()?;
-    // Loading it also fills the compile cache, so that a server has only to map the code.
+    // Loading it also fills the compile cache, so that a server has only to load the code.
     let preview = Preview::of(&project.name, &built).await.context("it built, but doesn't load")?;
-    let problems = visible(&preview.problems.join("\n"));
+    let problems = preview.problems.join("\n");
     ensure!(problems.is_empty(), "it built, but not all of it can be served:\n{problems}");
     destination.replace(&built, &preview.digest)?;
     let seconds = started.elapsed().as_secs_f32();
     eprintln!("Built {} in {seconds:.1} s", destination.path.display());
     for offer in &preview.offers {
-        eprintln!("  {} {}", offer.interface.noun(), visible(&offer.key));
+        eprintln!("  {} {}", offer.interface.noun(), one_line(&offer.key));
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::catalog::{Interface, Library, Offer, Schema};
 use crate::config::Flags;
-use crate::text::visible;
+use crate::text::{one_line, visible_json};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,11 +35,15 @@ pub async fn run(args: Args) -> Result<()> {
     super::note_if_no_folder(&catalog.config);
     let tools = catalog.index().await.list(Interface::Tools).map(Offer::describe);
     let listed = match (args.format, args.json) {
-        (Some(_), _) => format!("{:#}\n", tools.map(|tool| as_function(&tool)).collect::<Value>()),
-        (None, true) => format!("{:#}\n", tools.collect::<Value>()),
-        (None, false) => tools.map(|tool| visible(&summary(&tool))).collect(),
+        (Some(_), _) => as_json(tools.map(|tool| as_function(&tool)).collect()),
+        (None, true) => as_json(tools.collect()),
+        (None, false) => tools.map(|tool| summary(&tool)).collect(),
     };
     Ok(std::io::stdout().write_all(listed.as_bytes())?)
+}
+
+fn as_json(tools: Value) -> String {
+    visible_json(&format!("{tools:#}\n"))
 }
 
 fn as_function(tool: &Value) -> Value {
@@ -55,10 +59,8 @@ pub(super) fn summary(tool: &Value) -> String {
         if required { format!(" {name}=…") } else { format!(" [{name}=…]") }
     });
     let description = tool["description"].as_str().unwrap_or_default();
-    let description: String = description.lines().map(|line| format!("    {line}\n")).collect();
-    format!(
-        "{}{}\n{description}",
-        tool["name"].as_str().unwrap_or_default(),
-        arguments.collect::<String>()
-    )
+    let description: String =
+        description.lines().map(|line| format!("    {}\n", one_line(line))).collect();
+    let name = tool["name"].as_str().unwrap_or_default().to_owned();
+    format!("{}\n{description}", one_line(&(name + &arguments.collect::<String>())))
 }

@@ -178,3 +178,19 @@ fn a_bad_source_is_an_error_with_its_line() {
         assert_contains!(home.run(&["list"]).err(), "config.toml:2", advice);
     }
 }
+
+#[test]
+fn names_from_a_host_stay_on_their_line() {
+    let home = fleet(&["a"]);
+    let name = "x\u{202e}\u{3164}";
+    let process = format!("<pid>7</pid><process_name>{name}</process_name>");
+    let gpu = gpu(
+        "GPU-a",
+        100,
+        &format!("<processes><process_info>{process}</process_info></processes>"),
+    );
+    home.write("servers/a -q -x", log(&gpu.replace("HBM3", "HBM3\u{9b}\nFORGED")));
+    let answer = status(&mut home.serve(&[]));
+    assert_contains!(answer.ok(), r"x\u{202e}\u{3164}", r"HBM3\u{9b}\nFORGED");
+    assert!(!answer.0.to_string().contains(['\u{9b}', '\u{202e}', '\u{3164}']));
+}

@@ -155,7 +155,9 @@ pub fn mirror(listing: impl ToString) -> Vec<u8> {
     const ROOM: usize = 32 << 10;
     let mut wasm = fs::read(fixture("mirror")).unwrap();
     let start = wasm.windows(64).position(|bytes| bytes == [b'@'; 64]).unwrap();
-    wasm[start..start + ROOM].copy_from_slice(format!("{:ROOM$}", listing.to_string()).as_bytes());
+    let listing = listing.to_string();
+    let padding = " ".repeat(ROOM - listing.len());
+    wasm[start..start + ROOM].copy_from_slice((listing + &padding).as_bytes());
     wasm
 }
 

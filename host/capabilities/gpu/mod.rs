@@ -1,5 +1,6 @@
 //! GPUs, through our `gpu` import: facts from this machine, SSH hosts and Prometheus, in one shape.
 
+mod clean;
 mod dcgm;
 mod facts;
 mod helper;

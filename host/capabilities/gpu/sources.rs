@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use futures::future::{OptionFuture, join_all};
 use tokio::time::Instant;
 
+use super::clean::clean;
 use super::local::Local;
 use super::prometheus::Prometheus;
 use super::settings::Settings;
 use super::wit::{Machine, Report};
 use super::{os, ssh};
-use crate::text::{did_you_mean, shorten};
+use crate::text::{did_you_mean, one_line, shorten};
 
 pub struct Sources {
     settings: Settings,
@@ -61,7 +62,8 @@ impl Sources {
             Err(absence) => Report::failed(&here, absence.0),
         });
 
-        let report = join(local.into_iter().chain(servers).chain(cluster));
+        let mut report = join(local.into_iter().chain(servers).chain(cluster));
+        clean(&mut report);
         match wanted {
             Some(wanted) if report == Report::empty() => Err(unknown_host(wanted, here, known)),
             _ => Ok(report),
@@ -81,8 +83,8 @@ fn unknown_host(wanted: &str, here: String, mut known: Vec<String>) -> String {
         "No host is named `{}`.{} The hosts are: {}. The operator names them under [gpu] in \
          toolcrib's config.",
         shorten(wanted, 100),
-        did_you_mean(wanted, known.iter().map(String::as_str)),
-        shorten(&known.join(", "), 1000)
+        one_line(&did_you_mean(wanted, known.iter().map(String::as_str))),
+        one_line(&shorten(&known.join(", "), 1000))
     )
 }
 
