@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use crate::config::{Config, ConfigFile, ConfigFlag, Flags, Source};
 use crate::store;
-use crate::text::did_you_mean;
+use crate::text::{did_you_mean, one_line};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,7 +34,11 @@ pub fn run(Args { name, config }: Args) -> Result<()> {
     let uncovered = served.values().filter(|plugin| !before.plugins.contains_key(&plugin.name));
     for plugin in uncovered.chain(served.get(&name).filter(|_| before.plugins.contains_key(&name)))
     {
-        println!("`{}` is now served from {}, with default settings.", plugin.name, plugin.source);
+        println!(
+            "`{}` is now served from {}, with default settings.",
+            plugin.name,
+            one_line(&plugin.source.to_string())
+        );
     }
     Ok(())
 }
@@ -57,7 +61,7 @@ fn why_not(config: &Config, name: &str) -> String {
     }
 }
 
-/// Deletes the stored copy that plugin `name` had in `before`, unless it may still be needed.
+/// Sets aside the stored copy that plugin `name` had in `before`, unless it is known to be needed.
 pub fn forget_copy(before: &ConfigFile, name: &str) {
     let Some((source, pin)) =
         before.plugin(name).and_then(|table| table.source.as_ref().zip(table.sha256.as_ref()))
@@ -80,6 +84,6 @@ pub fn forget_copy(before: &ConfigFile, name: &str) {
         Ok(Source::File(served)) if served == copy => {
             eprintln!("The file of {name} is gone, so its stored copy stays: {}", copy.display());
         }
-        _ => store::forget(&pin.0),
+        _ => drop(store::set_aside(&copy)),
     }
 }

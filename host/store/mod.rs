@@ -1,11 +1,12 @@
 //! The plugins that have been added or fetched, each under its digest.
 //!
-//! Unlike the compile cache, it is never pruned: a server starts offline from it.
+//! Unlike the compile cache, it keeps what a config uses for good: a server starts offline from it.
 
 mod download;
 mod pinners;
 mod registry;
 mod remote;
+mod removed;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -17,6 +18,7 @@ use tempfile::NamedTempFile;
 
 pub use self::pinners::{note_config, noted_configs};
 pub use self::remote::Remote;
+pub use self::removed::set_aside;
 use crate::{drafts, platform};
 
 const MAX_PLUGIN_BYTES: u64 = 256 << 20;
@@ -27,7 +29,8 @@ pub fn folder() -> Option<PathBuf> {
 
 /// Where the plugin with this digest is, or would be. Whoever reads it checks the digest.
 pub fn path(digest: &str) -> Result<PathBuf> {
-    Ok(folder().context("there is no home folder to store it in")?.join(format!("{digest}.wasm")))
+    let folder = folder().context("there is no home folder to store it in")?;
+    Ok(removed::take_back(folder.join(format!("{digest}.wasm"))))
 }
 
 /// A copy that isn't in the store until it is `put` there.

@@ -79,7 +79,9 @@ fn a_kill_in_add_or_remove_leaves_the_config_as_it_was_or_as_it_should_be() {
     let store = private_folder(home.path(".local/share/toolcrib/store"));
     let folders = [config.parent().unwrap(), &store];
     let without = home.read(&config);
-    home.run(&add).ok();
+    for command in [add, remove, add] {
+        home.run(&command).ok();
+    }
     let (with, stored) = (home.read(&config), names(&store));
     for (command, from) in [(remove, &with), (add, &without)] {
         for changes in 1.. {

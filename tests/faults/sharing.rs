@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
+use std::time::{Duration, SystemTime};
 
 use crate::assert_contains;
 use crate::harness::{Home, fixture, json};
@@ -41,6 +42,34 @@ fn remove_never_deletes_the_only_copy() {
     let removed = home.run(&["remove", "hello", "--config", "a.toml"]);
     assert_contains!(removed.stderr, "its stored copy stays");
     assert_greets(&home, "by-hand.toml");
+}
+
+#[test]
+fn a_config_that_was_never_used_outlives_remove_and_replace_in_another() {
+    let probe = fixture("probe").display().to_string();
+    for command in [&["remove", "hello"][..], &["add", &probe, "--name", "hello", "--replace"]] {
+        let home = Home::new();
+        add_from_a_download(&home, &["a.toml"]);
+        home.write("by-hand.toml", home.read("a.toml"));
+        home.run(&[command, &["--config", "a.toml"]].concat()).ok();
+        fs::remove_file(home.path("hello.wasm")).unwrap();
+        assert_greets(&home, "by-hand.toml");
+    }
+}
+
+#[test]
+fn the_oldest_removed_copies_go_beyond_a_gibibyte() {
+    let home = Home::new();
+    add_from_a_download(&home, &["a.toml"]);
+    let earlier = [1, 2].map(|days| {
+        let path = home.write(format!(".local/share/toolcrib/store/removed/{days}.wasm"), "");
+        let file = fs::File::create(&path).unwrap();
+        file.set_len(600 << 20).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(days * 24 * 3600)).unwrap();
+        path
+    });
+    home.run(&["remove", "hello", "--config", "a.toml"]).ok();
+    assert_eq!(earlier.map(|path| path.exists()), [true, false]);
 }
 
 #[test]
