@@ -4,7 +4,7 @@
 
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -39,11 +39,26 @@ impl Cache {
         (checksum.finalize() == INTACT).then_some(bytes)
     }
 
-    /// The entry's path, if it is intact. It isn't kept in memory, so that it can be mapped instead.
-    pub fn verified_path(&self, key: &str) -> Option<PathBuf> {
-        let path = self.path(key)?;
-        let verify = || verify(&path, key).map(|()| String::new());
-        self.recall(&path).or_else(|| self.examine(&path, verify).ok()).map(|_| path)
+    /// Whether the entry is there and intact.
+    pub fn has(&self, key: &str) -> bool {
+        let Some(path) = self.path(key) else { return false };
+        let verify = || verify(&File::open(&path)?, key);
+        self.recall(&path).is_some() || self.examine(&path, verify).is_ok()
+    }
+
+    /// An intact copy of the entry, for mapping. It has no name, so nothing can change it. Whoever
+    /// maps the entry itself dies when that is cut short, and runs whatever is written over it.
+    #[cfg(unix)]
+    pub fn private_copy(&self, key: &str) -> Option<File> {
+        let (path, folder) = (self.path(key)?, self.folder.as_ref()?);
+        let (stamp, copy) = (Stamp::of(&path)?, unnamed_file(folder).ok()?);
+        // A file system that can share blocks does so here.
+        let fill = || io::copy(&mut File::open(&path)?, &mut &copy);
+        let is_intact = match self.recall(&path) {
+            Some(_) => fill().is_ok() && Stamp::of(&path) == Some(stamp),
+            None => self.examine(&path, || fill().and_then(|_| verify(&copy, key))).is_ok(),
+        };
+        is_intact.then_some(copy)
     }
 
     /// What `examine` found in a file, if the file hasn't changed since.
@@ -82,7 +97,7 @@ impl Cache {
             let mut file = crate::drafts::new_in(folder)?;
             file.write_all(bytes)?;
             file.write_all(&checksum.finalize().to_le_bytes())?;
-            // Other servers have the old file mapped, so it is replaced and never rewritten.
+            // Other servers may be reading the old file, so it is replaced and never rewritten.
             file.persist(folder.join(key))?;
             Ok(())
         });
@@ -112,15 +127,34 @@ fn note_key(file: &Path) -> String {
     format!("{:016x}.note", BuildHasherDefault::<DefaultHasher>::new().hash_one(file))
 }
 
-fn verify(path: &Path, key: &str) -> io::Result<()> {
-    let mut file = BufReader::with_capacity(64 << 10, File::open(path)?);
+/// Only where it never has a name, which rules out NFS. A copy would be slow there too.
+#[cfg(target_os = "linux")]
+fn unnamed_file(folder: &Path) -> io::Result<File> {
+    use rustix::fs::{Mode, OFlags, open};
+
+    Ok(open(folder, OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC, Mode::RUSR)?.into())
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn unnamed_file(folder: &Path) -> io::Result<File> {
+    tempfile::tempfile_in(folder)
+}
+
+/// For `examine`. There is nothing to note of an entry, other than that it is intact.
+fn verify(mut file: &File, key: &str) -> io::Result<String> {
+    file.rewind()?;
+    let mut file = BufReader::with_capacity(64 << 10, file);
     let mut checksum = checksum_for(key);
     while let chunk @ [_, ..] = file.fill_buf()? {
         checksum.update(chunk);
         let length = chunk.len();
         file.consume(length);
     }
-    if checksum.finalize() == INTACT { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
+    if checksum.finalize() == INTACT {
+        Ok(String::new())
+    } else {
+        Err(io::ErrorKind::InvalidData.into())
+    }
 }
 
 /// Covering the key catches an intact file under another's name.

@@ -10,11 +10,24 @@ use wasmtime::component::Component;
 use super::cache::Cache;
 use super::functions::{self, Functions};
 
+pub fn is_cached(engine: &Engine, cache: &Cache, digest: &str) -> bool {
+    cache.has(&key(engine, digest))
+}
+
 pub fn cached(engine: &Engine, cache: &Cache, digest: &str) -> Option<Component> {
-    let path = cache.verified_path(&key(engine, digest))?;
-    // SAFETY: only this user can write to the folder, no grant reaches it, the checksum shows that
-    // the file is what `serialize` gave, and entries are never changed in place.
-    unsafe { Component::deserialize_file(engine, path) }.ok()
+    let key = key(engine, digest);
+    // Mapping a copy takes under a third of the time of reading the code into memory.
+    #[cfg(unix)]
+    if let Some(copy) = cache.private_copy(&key) {
+        let path = format!("/dev/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&copy));
+        // SAFETY: as below, and nothing else can reach the copy to change it.
+        if let Ok(component) = unsafe { Component::deserialize_file(engine, path) } {
+            return Some(component);
+        }
+    }
+    // SAFETY: only this user can write to the folder, no grant reaches it, and the checksum shows
+    // that the entry is what the compiler gave.
+    unsafe { Component::deserialize(engine, cache.read(&key)?) }.ok()
 }
 
 pub fn and_cache(engine: &Engine, cache: &Cache, digest: &str, wasm: &[u8]) -> Result<Component> {
@@ -27,7 +40,7 @@ pub fn and_cache(engine: &Engine, cache: &Cache, digest: &str, wasm: &[u8]) -> R
     let threads = rayon::ThreadPoolBuilder::new().thread_name(|_| "compile".into()).build()?;
     let code = threads.install(|| compile(engine, cache, wasm))?;
     cache.write(&key, &code);
-    // Mapped from the file, its pages are shared with other servers.
+    // Mapped from a file, the pages that never run take no memory.
     match cached(engine, cache, digest) {
         Some(mapped) => Ok(mapped),
         // SAFETY: these bytes have just come from the compiler.
