@@ -1,15 +1,18 @@
 //! Whatever happens to the compile cache costs only time.
 
 use std::fs::{self, File, FileTimes};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
+use sha2::{Digest, Sha256};
+
 use crate::assert_contains;
-use crate::harness::{Home, Ran, fixture};
+use crate::harness::{Home, Ran, fixture, json, mirror};
 
 const GREET: &[&str] = &["call", "hello__greet", "name=Ada"];
+const NO_BUNDLED: &str = "[plugins.calc]\nenabled = false\n[plugins.gpu]\nenabled = false\n";
 
 fn with_own_cache() -> Home {
     let mut home = Home::with("hello", "");
@@ -18,8 +21,10 @@ fn with_own_cache() -> Home {
 }
 
 fn files(home: &Home, kinds: &[&str]) -> Vec<PathBuf> {
-    let files =
-        fs::read_dir(home.cache.join("toolcrib")).unwrap().map(|entry| entry.unwrap().path());
+    let files = fs::read_dir(home.cache.join("toolcrib"))
+        .into_iter()
+        .flatten()
+        .map(|it| it.unwrap().path());
     let is_wanted =
         |file: &PathBuf| kinds.iter().any(|kind| file.extension() == Some(kind.as_ref()));
     let mut files: Vec<_> = files.filter(is_wanted).collect();
@@ -93,6 +98,98 @@ fn damage_is_noticed_and_mended() {
         }
         assert_eq!(home.run(GREET).ok(), "Hello, Ada!\n");
         assert!(intact.iter().all(|(bytes, file)| fs::read(file).unwrap() == *bytes));
+    }
+}
+
+#[test]
+fn damage_in_place_does_not_reach_a_running_server() {
+    let damages: [fn(&File); 2] = [
+        |file| file.set_len(0).unwrap(),
+        |file| file.write_all_at(&vec![0xcc; file.metadata().unwrap().len() as usize], 0).unwrap(),
+    ];
+    let home = with_own_cache();
+    home.config(NO_BUNDLED);
+    for damage in damages {
+        // One server compiles the entry, and the other finds it.
+        let mut servers = [(); 2].map(|()| {
+            let mut client = home.serve(&[]);
+            client.call("hello__greet", json!({ "name": "Ada" })).ok();
+            client
+        });
+        for entry in entries(&home) {
+            damage(&File::options().write(true).open(entry).unwrap());
+        }
+        for client in &mut servers {
+            assert_eq!(client.call("hello__greet", json!({ "name": "Bo" })).ok(), "Hello, Bo!");
+        }
+    }
+}
+
+#[test]
+fn a_listing_that_another_toolcrib_cached_is_vetted_again() {
+    let mut home = Home::new();
+    home.cache = home.path("cache");
+    let cyclic = json!({ "type": "object", "$ref": "#" });
+    let wasm = mirror(json!({ "tools": [{ "name": "cyclic", "inputSchema": cyclic }] }));
+    home.write("config/toolcrib/plugins/old.wasm", &wasm);
+    // Another file, as after an upgrade, shows the name that its entry would have.
+    let older = home.path("older");
+    Ran::of(home.program("cp").arg(env!("CARGO_BIN_EXE_toolcrib")).arg(&older)).ok();
+    Ran::of(home.program(older).arg("list")).ok();
+    let [its_entry] = files(&home, &["listing"]).try_into().unwrap();
+    let released = format!("{}-0.1.0.listing", hex::encode(Sha256::digest(wasm)));
+
+    let tool = json!({ "name": "cyclic", "inputSchema": cyclic });
+    let accepted = json!({ "items": [["Tools", tool]], "problems": [] }).to_string();
+    for entry in [its_entry.with_file_name(released), its_entry] {
+        let key = entry.file_name().unwrap().as_encoded_bytes();
+        let checksum = crc32fast::hash(&[key, accepted.as_bytes()].concat());
+        fs::write(&entry, [accepted.as_bytes(), &checksum.to_le_bytes()].concat()).unwrap();
+    }
+    let listed = home.run(&["list"]);
+    assert_contains!(listed.stderr, "its inputSchema can't be used");
+    assert!(!listed.ok().contains("old__cyclic"));
+}
+
+#[test]
+fn the_bundled_plugins_are_listed_without_compiling() {
+    let mut home = Home::new();
+    home.cache = home.path("cache");
+    home.write("work/file", "");
+    assert_contains!(
+        home.run(&["list", "--write", "work"]).ok(),
+        "calc__add",
+        "fs__edit",
+        "gpu__find"
+    );
+    assert_eq!(entries(&home), [] as [PathBuf; 0]);
+}
+
+#[test]
+fn the_shipped_lists_are_what_the_plugins_say_and_pass_vetting() {
+    let home = Home::new();
+    for name in ["calc", "fs", "gpu"] {
+        let file = |kind| format!("{}/plugins/prebuilt/{name}.{kind}", env!("CARGO_MANIFEST_DIR"));
+        let said = home.run(&["inspect", "--lists", &file("wasm")]).ok();
+        let shipped = fs::read_to_string(file("json")).unwrap();
+        assert!(said == shipped, "run `cargo xtask plugins {name}`");
+        let inspected = home.run(&["inspect", &file("wasm")]).ok();
+        assert!(!inspected.contains("Left out:"), "{inspected}");
+    }
+}
+
+#[test]
+fn check_and_add_leave_nothing_for_a_server_to_compile() {
+    let added = fixture("plain").display().to_string();
+    for (command, plugins) in [(&["check"][..], 1), (&["add", &added], 2)] {
+        let home = with_own_cache();
+        home.config(NO_BUNDLED);
+        // A listing may outlast its code.
+        home.run(GREET).ok();
+        fs::remove_file(&files(&home, &["code"])[0]).unwrap();
+        home.run(command).ok();
+        let counts = ["code", "listing"].map(|kind| files(&home, &[kind]).len());
+        assert_eq!(counts, [plugins; 2]);
     }
 }
 

@@ -1,7 +1,8 @@
 //! One version of one plugin: its digest, its listing and, once it is called, its code.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
 use std::task::Poll;
 use std::time::Duration;
 
@@ -12,9 +13,11 @@ use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
 use super::listing::Listing;
+use super::shipped;
 use crate::capabilities::{Access, Grants};
 use crate::config::{PluginConfig, Source};
-use crate::sandbox::{self, CACHE, Code, Job, Limits};
+use crate::platform::Stamp;
+use crate::sandbox::{self, CACHE, Code, Job, Limits, Lists};
 use crate::store::{self, sha256};
 
 const LISTING_LIMITS: Limits = Limits { timeout: Duration::from_secs(10), memory_bytes: 512 << 20 };
@@ -57,11 +60,9 @@ impl Build {
                 ensure!(digest == pin.0, "its sha256 is {digest}, but the config pins {}", pin.0);
             }
             let code = lazy(load_code(plugin.source.clone(), digest.clone()));
-            let key = format!("{digest}-{}.listing", env!("CARGO_PKG_VERSION"));
-            let listing = match CACHE.read(&key).and_then(|json| serde_json::from_slice(&json).ok())
-            {
+            let listing = match known_listing(&plugin.source, &digest) {
                 Some(listing) => listing,
-                None => list(&plugin.name, &code, key).await?,
+                None => vet_and_cache(list(&plugin.name, &code).await?, &digest).await?,
             };
             if compile_now {
                 code.clone().await.map_err(|error| anyhow!(error))?;
@@ -69,9 +70,48 @@ impl Build {
             Ok(Arc::new(Self { digest, listing, code }))
         })
     }
+
+    /// Compiles the plugin, unless the cache has its code.
+    pub async fn cache_code(&self) -> Result<(), String> {
+        let digest = self.digest.clone();
+        if self.code.peek().is_none()
+            && spawn_blocking(move || sandbox::is_cached(&digest)).await.unwrap_or(false)
+        {
+            return Ok(());
+        }
+        self.code.clone().await.map(drop)
+    }
 }
 
-async fn list(plugin: &str, code: &Lazy<Code>, cache_key: String) -> Result<Listing> {
+/// What the plugin in `file` lists, in the form that is shipped beside a bundled one.
+pub async fn record_lists(file: &Path) -> Result<String> {
+    let source = Source::File(file.to_owned());
+    let digest = digest(&source).await?;
+    shipped::write(&digest, &list("plugin", &lazy(load_code(source, digest.clone()))).await?)
+}
+
+/// The listing, if it can be had without running the plugin.
+fn known_listing(source: &Source, digest: &str) -> Option<Listing> {
+    if let Source::Bundled(bundled) = source
+        && let Some(lists) = shipped::read(digest, bundled.lists)
+    {
+        return Listing::parse_vetted(lists).ok();
+    }
+    serde_json::from_slice(&CACHE.read(&listing_key(digest)?)?).ok()
+}
+
+/// The rules that vet a listing change between builds of one version, so a binary trusts only its own.
+fn listing_key(digest: &str) -> Option<String> {
+    static BINARY: LazyLock<Option<String>> = LazyLock::new(|| {
+        // Unlike its path, this still leads to the running binary after an upgrade.
+        let running = Stamp::of(Path::new("/proc/self/exe"));
+        let stamp = running.or_else(|| Stamp::of(&std::env::current_exe().ok()?))?;
+        Some(sha256(format!("{stamp:?}").as_bytes())[..16].to_owned())
+    });
+    Some(format!("{digest}-{}.listing", BINARY.as_ref()?))
+}
+
+async fn list(plugin: &str, code: &Lazy<Code>) -> Result<Lists> {
     let job = Job {
         grants: Arc::new(Grants::none(plugin)),
         access: Access::ReadOnly,
@@ -81,12 +121,17 @@ async fn list(plugin: &str, code: &Lazy<Code>, cache_key: String) -> Result<List
         turn: None,
     };
     let code = code.clone().await.map_err(|error| anyhow!(error))?;
-    let lists = sandbox::list(code, job)
-        .await
-        .map_err(|stopped| anyhow!("while listing its tools: {}", stopped.cause))?;
+    let lists = sandbox::list(&code, job).await;
+    lists.map_err(|stopped| anyhow!("while listing its tools: {}", stopped.cause))
+}
+
+async fn vet_and_cache(lists: Lists, digest: &str) -> Result<Listing> {
+    let key = listing_key(digest);
     spawn_blocking(move || {
         let listing = Listing::parse(lists)?;
-        CACHE.write(&cache_key, &serde_json::to_vec(&listing)?);
+        if let Some(key) = key {
+            CACHE.write(&key, &serde_json::to_vec(&listing)?);
+        }
         Ok(listing)
     })
     .await?
@@ -117,7 +162,7 @@ async fn digest(source: &Source) -> Result<String> {
 }
 
 async fn load_code(source: Source, digest: String) -> Result<Arc<Code>> {
-    // Cached code is mapped in no time, and mustn't wait behind compiles.
+    // Cached code is loaded in no time, and mustn't wait behind compiles.
     let cached_digest = digest.clone();
     if let Some(code) = spawn_blocking(move || sandbox::load_cached(&cached_digest)).await?? {
         return Ok(code);

@@ -74,8 +74,19 @@ pub enum Requirement {
     Gpu,
 }
 
+type Vet = fn(&Item, Interface) -> Result<(), String>;
+
 impl Listing {
     pub fn parse(lists: Lists) -> Result<Self> {
+        Self::parse_with(lists, Item::vet)
+    }
+
+    /// For the bundled plugins, whose lists the tests have vetted.
+    pub fn parse_vetted(lists: Lists) -> Result<Self> {
+        Self::parse_with(lists, |_, _| Ok(()))
+    }
+
+    fn parse_with(lists: Lists, vet: Vet) -> Result<Self> {
         #[derive(Deserialize)]
         struct ToolList {
             tools: Vec<Value>,
@@ -83,22 +94,24 @@ impl Listing {
         }
         let ToolList { tools, needs } = parse_list(&lists.tools.unwrap_or_default(), "tools")?;
         let mut listing = Self { needs, problems: lists.skipped, ..Self::default() };
-        listing.add(Interface::Tools, tools);
+        listing.add(Interface::Tools, tools, vet);
         if let Some(json) = lists.resources {
-            listing.add(Interface::Resources, parse_list(&json, "resources")?);
+            listing.add(Interface::Resources, parse_list(&json, "resources")?, vet);
         }
         if let Some(json) = lists.prompts {
-            listing.add(Interface::Prompts, parse_list(&json, "prompts")?);
+            listing.add(Interface::Prompts, parse_list(&json, "prompts")?, vet);
         }
         Ok(listing)
     }
 
-    fn add(&mut self, interface: Interface, entries: Vec<Value>) {
+    fn add(&mut self, interface: Interface, entries: Vec<Value>, vet: Vet) {
         let mut names = std::collections::HashSet::new();
         for entry in entries {
             let name = entry["name"].as_str().unwrap_or_default().to_owned();
             let vetted = match names.insert(name.clone()) {
-                true => Item::parse(interface, entry),
+                true => serde_json::from_value(entry)
+                    .map_err(|error| error.to_string())
+                    .and_then(|item| vet(&item, interface).map(|()| item)),
                 false => Err("it is listed twice, and only the first is served".to_owned()),
             };
             match vetted {
@@ -118,17 +131,16 @@ fn parse_list<T: serde::de::DeserializeOwned>(json: &str, what: &str) -> Result<
 }
 
 impl Item {
-    fn parse(interface: Interface, entry: Value) -> Result<Self, String> {
-        let item: Self = serde_json::from_value(entry).map_err(|error| error.to_string())?;
-        if (interface == Interface::Resources) != item.uri.is_some() {
+    fn vet(&self, interface: Interface) -> Result<(), String> {
+        if (interface == Interface::Resources) != self.uri.is_some() {
             return Err("every resource has a `uri`, and nothing else does".to_owned());
         }
-        item.input_schema
+        self.input_schema
             .vet()
             .map_err(|fault| format!("its inputSchema can't be used: {fault}"))?;
-        if let Some(schema) = &item.output_schema {
+        if let Some(schema) = &self.output_schema {
             schema.vet().map_err(|fault| format!("its outputSchema can't be used: {fault}"))?;
         }
-        Ok(item)
+        Ok(())
     }
 }

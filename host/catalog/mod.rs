@@ -17,6 +17,7 @@ mod output;
 mod preview;
 mod reload;
 mod schema;
+mod shipped;
 mod slot;
 mod trail;
 mod uri;
@@ -28,6 +29,7 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::OnceCell;
 
 pub use self::approval::{Approval, Standing, WaitingCalls};
+pub use self::build::record_lists;
 pub use self::call::{Call, Caller, Failure, Step};
 pub use self::closing::Closing;
 pub use self::conversation::{ANSWER_TIME, Conversation, Forms};

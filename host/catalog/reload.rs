@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use futures::future::join_all;
 use serde_json::json;
 use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
@@ -11,7 +12,8 @@ use tokio::time::{sleep, timeout};
 use super::library::Published;
 use super::slot::Slot;
 use super::watch::Watcher;
-use super::{Catalog, Library};
+use super::{Catalog, Library, not_loaded};
+use crate::capabilities::memory;
 use crate::config::{Config, Flags};
 use crate::platform::Stamp;
 
@@ -35,6 +37,7 @@ pub async fn run(library: Library, flags: Flags, rescan: Arc<Notify>) {
         let Ok((published, returned, look_again)) = scan.await else { return };
         watcher = returned;
         let new = published.catalog.clone();
+        new.limit_memory();
         let old = library.published.send_replace(published).catalog;
         log_changes(&old, &new);
         await_replacements(&old, &new, &rescan);
@@ -43,6 +46,25 @@ pub async fn run(library: Library, flags: Flags, rescan: Arc<Notify>) {
             rescan.notified().await;
             sleep(SETTLE).await;
         }
+    }
+}
+
+impl Catalog {
+    /// Makes its `total_memory` that of the process, since older catalogs' calls count too.
+    pub fn limit_memory(&self) {
+        memory::set_total_limit(self.config.file.settings.total_memory.0);
+    }
+
+    /// Leaves every plugin's listing in the cache, and the code of each that serves anything, so that
+    /// no start has to compile. Gives the faults that only compiling shows.
+    pub async fn warm_cache(&self) -> Vec<String> {
+        self.index().await;
+        let compiles = self.slots.iter().map(|(name, slot)| async move {
+            let offers = &slot.loaded().await.ok()?.offers;
+            let build = &offers.iter().find(|offer| offer.withheld.is_none())?.plugin.build;
+            build.cache_code().await.err().map(|error| not_loaded(name, &error))
+        });
+        join_all(compiles).await.into_iter().flatten().collect()
     }
 }
 
@@ -119,12 +141,13 @@ fn audit(old: &Catalog, new: &Catalog, plugin: Option<&str>, outcome: &str) {
 /// Loads ahead of the first call, so that each plugin has a last good build and faults are reported.
 async fn load_all(catalog: Arc<Catalog>) {
     catalog.index().await;
-    // Left unmapped, a build's code could be lost from the cache after its file has changed.
+    // Left unloaded, a build's code could be lost from the cache after its file has changed.
     for slot in catalog.slots.values().filter(|slot| slot.config.source.path().is_some()) {
         if let Ok(build) = slot.newest.clone().await {
             let _ = build.code.clone().await;
         }
     }
+    catalog.warm_cache().await;
 }
 
 /// Loads each replaced file while its older build serves, and rescans once it is ready.

@@ -9,7 +9,7 @@ use toml_edit::{Array, InlineTable, Table, value};
 
 use crate::capabilities::http::Origin;
 use crate::config::{
-    Config, ConfigFile, ConfigFlag, Digest, PluginName, Source, path_flag, quoted,
+    Config, ConfigFile, ConfigFlag, Digest, Flags, PluginName, Source, path_flag, quoted,
 };
 use crate::store::{self, Remote};
 use crate::text::visible;
@@ -90,7 +90,7 @@ pub async fn run(args: Args) -> Result<()> {
     let copy = store::draft(&wasm)?;
     let summary = super::inspect::summary(&name, copy.path()).await.context("nothing was added")?;
 
-    let _turn = store::lock()?;
+    let turn = store::lock()?;
     let (before, after) = edit(&args, &place, &name, &digest)?;
     let was_stored = store::path(&digest)?.exists();
     after.path.as_deref().map(store::note_config).transpose()?;
@@ -101,6 +101,7 @@ pub async fn run(args: Args) -> Result<()> {
         }
     })?;
     super::remove::forget_copy(&before.file, &name);
+    drop(turn);
 
     let config = after.path.unwrap_or_default();
     let granted = match args.grants.settings()?.to_string().as_str() {
@@ -109,7 +110,9 @@ pub async fn run(args: Args) -> Result<()> {
         lines => format!("Its grants:\n{lines}"),
     };
     let done = format!("Added {name} to {}, pinned to sha256 {digest}.", config.display());
-    Ok(write!(std::io::stdout(), "{}", visible(&format!("{summary}\n{done}\n{granted}")))?)
+    write!(std::io::stdout(), "{}", visible(&format!("{summary}\n{done}\n{granted}")))?;
+    super::check::warm_cache(&Flags { config: Some(config), ..Flags::default() }).await;
+    Ok(())
 }
 
 /// The config as it is now, and as it would be with the plugin.

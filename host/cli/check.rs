@@ -9,7 +9,7 @@ use tracing::subscriber::{NoSubscriber, set_default};
 use crate::catalog::{Catalog, Index, Interface, Library, Offer};
 use crate::config::{ConfigFile, Flags, LeftOut, PluginConfig, Source, ToolMode};
 use crate::mcp::http::check_token_file;
-use crate::text::visible;
+use crate::text::one_line;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,8 +24,9 @@ pub async fn run(args: Args) -> Result<()> {
     // The catalog would log the faults that are listed below.
     let _quiet = set_default(NoSubscriber::new());
     let catalog = Library::fixed(&args.flags)?.latest();
-    let (index, gpus) = tokio::join!(catalog.index(), ask_gpus(&catalog));
-    let mut faults = index.problems.clone();
+    let (uncompiled, gpus) = tokio::join!(catalog.warm_cache(), ask_gpus(&catalog));
+    let index = catalog.index().await;
+    let mut faults = [index.problems.clone(), uncompiled].concat();
     faults.extend(check_http(&catalog.config.file).err().map(|error| format!("{error:#}")));
     let mut sections = vec![overview(&catalog, &mut faults)];
     for (name, plugin) in &catalog.config.plugins {
@@ -50,13 +51,22 @@ pub async fn run(args: Args) -> Result<()> {
 
     let verdict: String = match faults.as_slice() {
         [] => "No faults.\n".to_owned(),
-        faults => faults.iter().map(|fault| format!("FAULT: {fault}\n")).collect(),
+        faults => faults.iter().map(|fault| format!("FAULT: {}\n", one_line(fault))).collect(),
     };
-    let printed = std::io::stdout().write_all(visible(&(table(&sections) + &verdict)).as_bytes());
+    let printed = std::io::stdout().write_all((table(&sections) + &verdict).as_bytes());
     match faults.len() {
         0 => Ok(printed?),
         1 => bail!("found 1 fault"),
         count => bail!("found {count} faults"),
+    }
+}
+
+/// Compiles and lists what `flags` would serve, so that a client's first start has nothing to wait for.
+/// Faults are left for `check` and the server to report.
+pub async fn warm_cache(flags: &Flags) {
+    let _quiet = set_default(NoSubscriber::new());
+    if let Ok(library) = Library::fixed(flags) {
+        library.latest().warm_cache().await;
     }
 }
 
@@ -153,8 +163,9 @@ fn table(sections: &[Section]) -> String {
     let cells = sections.iter().flat_map(|(_, rows)| rows).map(|(left, _)| left.chars().count());
     let width = cells.max().unwrap_or_default().min(40);
     let section = |(heading, rows): &Section| {
-        let rows = rows.iter().map(|(left, right)| format!("  {left:width$}  {right}\n"));
-        format!("{heading}\n{}\n", rows.collect::<String>())
+        let rows =
+            rows.iter().map(|(left, right)| one_line(&format!("  {left:width$}  {right}")) + "\n");
+        format!("{}\n{}\n", one_line(heading), rows.collect::<String>())
     };
     sections.iter().map(section).collect()
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::capabilities::http;
-use crate::catalog::{Interface, Needs, Preview};
-use crate::text::visible;
+use crate::catalog::{Interface, Needs, Preview, record_lists};
+use crate::text::{one_line, visible, visible_json};
 
 /// For a plugin that doesn't say what it needs: an import, and the line that would serve it.
 const GUESSES: [(&[&str], &str); 5] = [
@@ -22,10 +22,17 @@ const GUESSES: [(&[&str], &str); 5] = [
 pub struct Args {
     /// A .wasm component. It runs with no grants, only to list its tools
     file: PathBuf,
+
+    /// Print its lists as they are shipped beside a bundled plugin. For `cargo xtask plugins`
+    #[arg(long, hide = true)]
+    lists: bool,
 }
 
 pub async fn run(args: Args) -> Result<()> {
     let (file, name) = (std::path::absolute(&args.file)?, name_for(&args.file));
+    if args.lists {
+        return Ok(writeln!(std::io::stdout(), "{}", visible_json(&record_lists(&file).await?))?);
+    }
     let preview = Preview::of(&name, &file).await;
     let preview = preview.with_context(|| format!("{} can't be a plugin", args.file.display()))?;
     let source = file.to_str().context("a config can't name this file: its path isn't UTF-8")?;
@@ -71,7 +78,7 @@ fn offers(preview: &Preview) -> String {
         });
         text += &section(heading, entries);
     }
-    text + &section("Left out", preview.problems.iter().cloned())
+    text + &section("Left out", preview.problems.iter().map(|problem| one_line(problem)))
 }
 
 /// Indenting every line keeps a plugin's words from passing for ours.
@@ -93,7 +100,7 @@ fn grants(preview: &Preview) -> String {
             guessed(&preview.imports),
         ),
     };
-    match lines.join("\n").as_str() {
+    match Vec::from_iter(lines.iter().map(|line| one_line(line))).join("\n").as_str() {
         "" => "# It needs no grants.\n".to_owned(),
         lines => format!("# {heading}\n{lines}\n"),
     }

@@ -8,7 +8,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::values::{Digest, EnvName, Memory, PluginName, Template, Timeout, ToolMode, UserPath};
+use super::values::{
+    Digest, EnvName, Memory, PluginName, Template, Timeout, ToolMode, TotalMemory, UserPath,
+};
 use crate::capabilities::files::Pattern;
 use crate::capabilities::{gpu, http};
 use crate::text::did_you_mean;
@@ -23,6 +25,8 @@ pub struct Settings {
     pub audit: Option<UserPath>,
     /// Whether the audit log also holds each call's arguments and error.
     pub audit_arguments: bool,
+    /// How much memory all calls together may use. Past it, calls wait. The default is 1GiB.
+    pub total_memory: TotalMemory,
     /// Each plugin's source, grants and limits, by its name.
     #[schemars(with = "BTreeMap<String, PluginTable>")]
     pub plugins: BTreeMap<toml::Spanned<PluginName>, PluginTable>,

@@ -112,10 +112,36 @@ impl TryFrom<toml::Value> for Memory {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        let parsed = value.as_str().and_then(|text| text.trim().parse::<ByteSize>().ok());
-        (parsed.map(|size| size.0).filter(|bytes| (1_000_000..=4 << 30).contains(bytes)).map(Self))
+        (bytes(&value).filter(|bytes| *bytes <= 4 << 30).map(Self))
             .ok_or(r#"expected a size with its unit, from "1MiB" to "4GiB", such as "256MiB""#)
     }
+}
+
+/// A size, such as "1GiB".
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(try_from = "toml::Value")]
+#[schemars(with = "String")]
+pub struct TotalMemory(pub u64);
+
+impl Default for TotalMemory {
+    fn default() -> Self {
+        Self(1 << 30)
+    }
+}
+
+impl TryFrom<toml::Value> for TotalMemory {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        bytes(&value)
+            .map(Self)
+            .ok_or(r#"expected a size with its unit, from "1MiB", such as "1GiB""#)
+    }
+}
+
+/// A size of less than a megabyte has lost its unit.
+fn bytes(value: &toml::Value) -> Option<u64> {
+    Some(value.as_str()?.trim().parse::<ByteSize>().ok()?.0).filter(|bytes| *bytes >= 1_000_000)
 }
 
 /// Text in which `${NAME}` stands for an environment variable, and `$${` for `${`.

@@ -1,5 +1,6 @@
 //! A compiled plugin, whether it follows the contract or is a plain component.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use anyhow::Result;
@@ -59,7 +60,8 @@ pub struct Lists {
 
 pub struct Code {
     ready: InstancePre<State>,
-    kind: Kind,
+    kind: Arc<Kind>,
+    is_for_listing: bool,
     /// How many calls in a row have had to leave the protocol's thread.
     pub(super) slow_streak: AtomicU32,
 }
@@ -77,11 +79,17 @@ impl Code {
             false => Kind::Plain(Plain::new(component, docs)?),
         };
         let ready = linker.instantiate_pre(component).map_err(unfit::unlinkable)?;
-        Ok(Self { ready, kind, slow_streak: AtomicU32::new(0) })
+        Ok(Self { ready, kind: kind.into(), is_for_listing: false, slow_streak: 0.into() })
+    }
+
+    /// The same code, with instances that don't wait for memory, so a busy server can still load it.
+    pub(super) fn for_listing(&self) -> Self {
+        let (ready, kind) = (self.ready.clone(), self.kind.clone());
+        Self { ready, kind, is_for_listing: true, slow_streak: 0.into() }
     }
 
     pub fn exports(&self, interface: Interface) -> bool {
-        match &self.kind {
+        match &*self.kind {
             Kind::Contract(contract) => contract.exports(interface),
             Kind::Plain(_) => interface == Interface::Tools,
         }
@@ -92,9 +100,12 @@ impl Code {
         ty.imports(self.ready.engine()).map(|(name, _)| name.to_owned()).collect()
     }
 
-    pub(super) fn new_store(&self, state: State) -> Store<State> {
+    pub(super) fn new_store(&self, mut state: State) -> Store<State> {
+        if self.is_for_listing {
+            state.memory.leave_out_of_total();
+        }
         let mut store = Store::new(self.ready.engine(), state);
-        store.limiter(|state| &mut state.memory);
+        store.limiter_async(|state| &mut state.memory);
         store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
         store.set_epoch_deadline(FIRST_SLICE_TICKS);
         store.epoch_deadline_async_yield_and_update(LATER_SLICE_TICKS);
@@ -107,7 +118,7 @@ impl Code {
 
     /// A plain component is started for this too, so one that can't start never replaces one that can.
     pub(super) async fn list(&self, store: &mut Store<State>, instance: Instance) -> Result<Lists> {
-        match &self.kind {
+        match &*self.kind {
             Kind::Contract(contract) => contract.list(store, instance).await,
             Kind::Plain(plain) => Ok(plain.lists.clone()),
         }
@@ -120,7 +131,7 @@ impl Code {
         interface: Interface,
         request: &Request,
     ) -> Result<Result<Reply, Stop>> {
-        match &self.kind {
+        match &*self.kind {
             Kind::Contract(contract) => contract.call(store, instance, interface, request).await,
             Kind::Plain(plain) => plain.call(store, instance, request).await,
         }

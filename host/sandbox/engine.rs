@@ -15,7 +15,9 @@ const TABLES_PER_INSTANCE: u32 = 8;
 /// Python's components are made of dozens of modules.
 const MODULES_PER_INSTANCE: u32 = 512;
 /// Up to this much is reset in place between calls, which is cheaper than faulting it in again.
-const KEPT_RESIDENT_BYTES: usize = 4 << 20;
+const KEPT_RESIDENT_BYTES: usize = 2 << 20;
+/// With this many idle slots, a plugin takes over another's, so what they keep resident is bounded.
+const MAX_IDLE_SLOTS: u32 = 32;
 
 pub fn new() -> Result<Engine> {
     Engine::new(common().allocation_strategy(pool())).or_else(|error| {
@@ -39,7 +41,7 @@ fn common() -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true);
     // Errors show no backtrace, so these would only make the code larger and slower to load.
-    config.wasm_backtrace_max_frames(None).generate_address_map(false);
+    config.wasm_backtrace_max_frames(None).generate_address_map(false).debug_symbols(false);
     config.native_unwind_info(cfg!(windows));
     config
 }
@@ -59,6 +61,7 @@ fn pool() -> PoolingAllocationConfig {
         .table_elements(200_000)
         .max_component_instance_size(32 << 20)
         .max_core_instance_size(16 << 20)
+        .max_unused_warm_slots(MAX_IDLE_SLOTS)
         .table_keep_resident(64 << 10)
         .pagemap_scan(Enabled::Auto);
     // Without the kernel's list of dirty pages, every kept byte is rewritten after every call.

@@ -7,7 +7,7 @@ use wasmtime_wasi::I32Exit;
 
 use super::Limits;
 use crate::capabilities::State;
-use crate::capabilities::memory::OutOfMemory;
+use crate::capabilities::memory::{self, OutOfMemory};
 use crate::text::shorten;
 
 pub struct Stopped {
@@ -20,6 +20,24 @@ impl From<String> for Stopped {
     fn from(cause: String) -> Self {
         Self { cause, higher_limit: None }
     }
+}
+
+impl Stopped {
+    /// The config key of the limit that it met.
+    pub fn limit(&self) -> Option<&str> {
+        self.higher_limit.as_ref()?.split(' ').next()
+    }
+}
+
+/// For a call that timed out, and had waited for memory.
+pub fn short_of_memory(mut stopped: Stopped) -> Stopped {
+    stopped.cause += &format!(
+        " It had to wait for memory that other calls held, since all calls together may use {}. \
+         Try again, with fewer calls at once. The operator can raise `total_memory` at the top of \
+         toolcrib's config.",
+        ByteSize(memory::total_limit())
+    );
+    stopped
 }
 
 pub fn timed_out(limits: Limits) -> Stopped {

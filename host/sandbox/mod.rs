@@ -15,7 +15,9 @@ mod spare;
 mod turn;
 mod unfit;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock, OnceLock};
+use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 use tokio::sync::Semaphore;
@@ -29,7 +31,7 @@ use self::contract::Contract;
 pub use self::failure::Stopped;
 pub use self::run::{Job, Limits};
 pub use self::turn::Turn;
-use crate::capabilities::{self, State};
+use crate::capabilities::{self, State, memory};
 
 pub static CACHE: LazyLock<Cache> = LazyLock::new(Cache::open);
 
@@ -37,7 +39,7 @@ static CALLS: Semaphore = Semaphore::const_new(engine::MAX_CALLS as usize);
 static LISTINGS: Semaphore = Semaphore::const_new(engine::MAX_LISTINGS as usize);
 
 // What all plugins share. Each is made when it is first needed, so listing from the cache skips them,
-// and one thread can map a plugin's code while another makes the linker.
+// and one thread can load a plugin's code while another makes the linker.
 static ENGINE: LazyLock<Result<Engine>> = LazyLock::new(|| Ok(engine::new()?));
 static CLOCK: LazyLock<Result<Clock>> = LazyLock::new(|| Ok(Clock::new(made(&ENGINE)?.clone())?));
 static LINKER: LazyLock<Result<Linker<State>>> = LazyLock::new(|| {
@@ -65,6 +67,11 @@ pub fn load_cached(digest: &str) -> Result<Option<Arc<Code>>> {
     docs.map(|docs| Ok(Arc::new(Code::new(&component, made(&LINKER)?, &docs)?))).transpose()
 }
 
+/// Whether the cache has intact code for the plugin with this digest. Blocks.
+pub fn is_cached(digest: &str) -> bool {
+    made(&ENGINE).is_ok_and(|engine| compile::is_cached(engine, &CACHE, digest))
+}
+
 /// Blocks, perhaps for seconds.
 pub fn compile(digest: &str, wasm: &[u8]) -> Result<Arc<Code>> {
     let docs = binary::vet(wasm)?;
@@ -82,7 +89,8 @@ fn docs_key(digest: &str) -> String {
 }
 
 /// Asks a plugin what it offers.
-pub async fn list(code: Arc<Code>, job: Job) -> Result<Lists, Stopped> {
+pub async fn list(code: &Code, job: Job) -> Result<Lists, Stopped> {
+    let code = Arc::new(code.for_listing());
     run::run(&LISTINGS, code, job, |code, store, instance| Box::pin(code.list(store, instance)))
         .await
 }
@@ -99,11 +107,22 @@ pub async fn call(
     interface: Interface,
     request: Request,
 ) -> Result<Finished, Stopped> {
-    run::run(&CALLS, code, job, move |code, store, instance| {
+    let (started, has_waited) = (Instant::now(), Arc::new(OnceLock::new()));
+    let report = has_waited.clone();
+    let ended = run::run(&CALLS, code, job, move |code, store, instance| {
+        report.get_or_init(|| store.data().memory.has_waited());
         Box::pin(async move {
             let outcome = code.call(store, instance, interface, &request).await?;
             Ok(Finished { outcome, read_environment: store.data().read_environment })
         })
+    });
+    let was_short_of_memory = || match has_waited.get() {
+        Some(has_waited) => has_waited.load(Relaxed),
+        // The instance never got as far as its call.
+        None => memory::was_short_since(started),
+    };
+    ended.await.map_err(|stopped| match stopped.limit() {
+        Some("timeout") if was_short_of_memory() => failure::short_of_memory(stopped),
+        _ => stopped,
     })
-    .await
 }

@@ -4,6 +4,7 @@
 
 mod kills;
 mod limits;
+mod memory;
 mod sharing;
 #[cfg(target_os = "linux")]
 mod soak;

@@ -1,6 +1,7 @@
 //! Development tasks: `cargo xtask TASK`.
 
 mod bench;
+mod lists;
 mod plugins;
 mod sdk;
 

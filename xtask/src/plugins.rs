@@ -10,7 +10,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
-use crate::sdk;
+use crate::{lists, sdk};
 
 const TARGET: &str = "wasm32-wasip2";
 
@@ -22,6 +22,7 @@ struct Plugin {
     package: String,
     folder: PathBuf,
     prebuilt: PathBuf,
+    is_bundled: bool,
 }
 
 pub fn build(names: &[&str]) -> Result<()> {
@@ -32,16 +33,28 @@ pub fn build(names: &[&str]) -> Result<()> {
     for name in names.iter().filter(|name| **name != sdk::NAME) {
         ensure!(all.iter().any(|plugin| plugin.name == *name), "no plugin is named {name}");
     }
-    for plugin in all.iter().filter(|plugin| names.is_empty() || names.contains(&&*plugin.name)) {
-        plugin.build()?;
+    // toolcrib embeds these files and also reads the lists, so writing them last spares it a rebuild.
+    let mut changes = Vec::new();
+    for plugin in &all {
+        let is_named = names.is_empty() || names.contains(&&*plugin.name);
+        let wasm = if is_named { plugin.build()? } else { plugin.prebuilt.clone() };
+        if plugin.is_bundled && (is_named || lists::is_stale(&plugin.prebuilt)?) {
+            changes.push((lists::beside(&plugin.prebuilt), lists::of(&wasm, &target_dir())?));
+        }
+        if is_named {
+            changes.push((plugin.digest_file(), plugin.digests(&wasm)?.into()));
+            changes.push((plugin.prebuilt.clone(), fs::read(wasm)?));
+        }
     }
-    Ok(())
+    Ok(changes.into_iter().try_for_each(|(path, bytes)| fs::write(path, bytes))?)
 }
 
 pub fn check() -> Result<()> {
     let mut stale = Vec::from_iter(sdk::is_stale()?.then(|| sdk::NAME.to_owned()));
     for plugin in all()? {
-        if fs::read_to_string(plugin.digest_file()).ok() != Some(plugin.digests()?) {
+        if fs::read_to_string(plugin.digest_file()).ok() != Some(plugin.digests(&plugin.prebuilt)?)
+            || plugin.is_bundled && lists::is_stale(&plugin.prebuilt)?
+        {
             stale.push(plugin.name);
         }
     }
@@ -66,6 +79,7 @@ fn all() -> Result<Vec<Plugin>> {
                     name,
                     folder,
                     prebuilt,
+                    is_bundled: home == "plugins",
                 });
             }
         }
@@ -74,10 +88,10 @@ fn all() -> Result<Vec<Plugin>> {
 }
 
 impl Plugin {
-    fn build(&self) -> Result<()> {
-        let target_dir = env::var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from);
+    /// Gives the path of the new file.
+    fn build(&self) -> Result<PathBuf> {
         // A folder of its own, so that these flags don't make the host's dependencies rebuild.
-        let target_dir = target_dir.join("plugins");
+        let target_dir = target_dir().join("plugins");
         let status = Command::new(env!("CARGO"))
             .args(["build", "--profile", "plugin", "--target", TARGET, "--package", &self.package])
             .env("CARGO_TARGET_DIR", &target_dir)
@@ -85,21 +99,20 @@ impl Plugin {
             .status()?;
         ensure!(status.success(), "{} didn't build; it needs the {TARGET} target", self.name);
         let built = format!("{TARGET}/plugin/{}.wasm", self.package.replace('-', "_"));
-        fs::write(&self.prebuilt, fs::read(target_dir.join(built))?)?;
-        Ok(fs::write(self.digest_file(), self.digests()?)?)
+        Ok(target_dir.join(built))
     }
 
     fn digest_file(&self) -> PathBuf {
         self.prebuilt.with_extension("digest")
     }
 
-    fn digests(&self) -> Result<String> {
+    fn digests(&self, wasm: &Path) -> Result<String> {
         let mut sources = Sha256::new();
         for folder in [Path::new("wit"), Path::new("plugins/sdk"), &self.folder] {
             hash_tree(folder, &mut sources)?;
         }
         sources.update(self.dependency_versions()?);
-        let wasm = Sha256::digest(fs::read(&self.prebuilt).unwrap_or_default());
+        let wasm = Sha256::digest(fs::read(wasm).unwrap_or_default());
         Ok(format!("{} wasm\n{} sources\n", hex::encode(wasm), hex::encode(sources.finalize())))
     }
 
@@ -114,6 +127,10 @@ impl Plugin {
         let tree = String::from_utf8(output.stdout)?;
         Ok(tree.lines().flat_map(|line| line.split(' ').take(2)).collect())
     }
+}
+
+fn target_dir() -> PathBuf {
+    env::var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from)
 }
 
 /// Panic messages hold source paths, which must not be the builder's own.
