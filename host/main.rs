@@ -15,6 +15,7 @@ mod net;
 mod numbers;
 mod platform;
 mod sandbox;
+mod signals;
 mod store;
 mod text;
 

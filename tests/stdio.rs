@@ -103,6 +103,21 @@ fn it_serves_from_a_file_saved_on_windows_to_a_file() {
 }
 
 #[test]
+fn slow_calls_from_a_file_are_all_answered() {
+    let home = Home::with("probe", "[plugins.probe]\ntools.count = 'ask'");
+    let hello = HELLO.replace(r#""capabilities":{}"#, r#""capabilities":{"elicitation":{}}"#);
+    let sleep = |id| call(id, "probe__sleep", json!({ "milliseconds": 2500 }));
+    let unanswerable = call(3, "probe__count", json!({}));
+    let input =
+        home.write("in.jsonl", format!("{hello}\n{}\n{}\n{unanswerable}", sleep(1), sleep(2)));
+    let output = Ran::of(home.command(&[]).stdin(File::open(input).unwrap())).ok();
+    let replies: Vec<_> = output.lines().map(parse).filter(|it| it["method"].is_null()).collect();
+    let answer = |id: usize| text(replies.iter().find(|reply| reply["id"] == id).unwrap());
+    assert_eq!([answer(1), answer(2)], ["awake"; 2]);
+    assert_contains!(answer(3), "before the user answered");
+}
+
+#[test]
 fn it_serves_on_a_terminal() {
     let home = Home::new();
     let (mut keyboard, screen) = terminal();

@@ -8,10 +8,18 @@ use tokio_util::sync::CancellationToken;
 
 const GRACE: Duration = Duration::from_millis(1500);
 
+/// Set once a call has run out of grace.
+static OVERRUN: AtomicBool = AtomicBool::new(false);
+
+/// Whether a call that failed with this error was stopped by the closing. A plugin could use the same
+/// words at any other time.
+pub(super) fn cut_short(error: &str) -> bool {
+    OVERRUN.load(Relaxed) && error.contains("shutting down")
+}
+
 pub struct Closing {
     grace: Duration,
     begun: CancellationToken,
-    overrun: AtomicBool,
 }
 
 impl Default for Closing {
@@ -22,7 +30,7 @@ impl Default for Closing {
 
 impl Closing {
     pub fn with_grace(grace: Duration) -> Self {
-        Self { grace, begun: CancellationToken::new(), overrun: AtomicBool::new(false) }
+        Self { grace, begun: CancellationToken::new() }
     }
 
     pub fn begin(&self) {
@@ -36,11 +44,11 @@ impl Closing {
     /// Ends when a call that arrives now has had its time, which counts from when this is first
     /// polled. Once one call has overrun, new ones get none, or a long queue would put off the exit.
     pub fn grace_over(&self) -> impl Future<Output = ()> {
-        let grace = if self.overrun.load(Relaxed) { Duration::ZERO } else { self.grace };
+        let grace = if OVERRUN.load(Relaxed) { Duration::ZERO } else { self.grace };
         async move {
             self.begun().await;
             tokio::time::sleep(grace).await;
-            self.overrun.store(true, Relaxed);
+            OVERRUN.store(true, Relaxed);
         }
     }
 }

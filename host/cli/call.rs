@@ -1,16 +1,19 @@
 //! `toolcrib call`.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
+use tokio::task::spawn_blocking;
 
+use super::ending::unless_signalled;
 use super::terminal;
 use crate::catalog::{
     Call, Caller, Closing, Conversation, Failure, Interface, Library, Output, Part, Step, Trail,
 };
 use crate::config::Flags;
 use crate::numbers;
+use crate::text::{visible, visible_json};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +38,17 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<()> {
     let call = Call { interface: Interface::Tools, arguments: arguments(&args)?, key: args.tool };
-    let mut catalog = Library::fixed(&args.flags)?.latest();
+    unless_signalled(async {
+        let output = converse(call, &args.flags).await?;
+        let printed = printed(output, args.json);
+        // A full pipe or a stopped terminal blocks this.
+        Ok(spawn_blocking(move || std::io::stdout().write_all(printed.as_bytes())).await??)
+    })
+    .await
+}
+
+async fn converse(call: Call, flags: &Flags) -> Result<Output> {
+    let mut catalog = Library::fixed(flags)?.latest();
     let trail = Trail::new(&catalog, &call, &|| Some("toolcrib call".to_owned()));
     let caller = Caller {
         can_ask: terminal::can_ask(),
@@ -45,10 +58,12 @@ pub async fn run(args: Args) -> Result<()> {
         trail: &trail,
     };
     let mut conversation = Conversation::default();
-    let output = loop {
+    loop {
         match catalog.step(&call, &mut conversation, &caller).await {
-            Ok(Step::Done(output)) => break output,
-            Ok(Step::Ask(forms)) => conversation.hear(terminal::ask(forms)?),
+            Ok(Step::Done(output)) => return Ok(output),
+            Ok(Step::Ask(forms)) => {
+                conversation.hear(spawn_blocking(|| terminal::ask(forms)).await??)
+            }
             Err(
                 Failure::NotServed(message)
                 | Failure::BadArguments(message)
@@ -57,10 +72,17 @@ pub async fn run(args: Args) -> Result<()> {
             ) => bail!(message),
         }
         // The config may have changed while the user was thinking.
-        catalog = Library::fixed(&args.flags)?.latest();
-    };
-    let printed = if args.json { format!("{:#}\n", as_json(output)) } else { as_text(output) };
-    Ok(std::io::stdout().write_all(printed.as_bytes())?)
+        catalog = Library::fixed(flags)?.latest();
+    }
+}
+
+/// A terminal gets nothing that it would obey. A pipe or a file gets the text unchanged.
+fn printed(output: Output, wants_json: bool) -> String {
+    match (wants_json, std::io::stdout().is_terminal()) {
+        (true, _) => visible_json(&format!("{:#}\n", as_json(output))),
+        (false, true) => visible(&as_text(output).replace("\r\n", "\n")),
+        (false, false) => as_text(output),
+    }
 }
 
 fn arguments(args: &Args) -> Result<Map<String, Value>> {

@@ -6,6 +6,7 @@ mod call;
 mod check;
 mod connect;
 mod dev;
+mod ending;
 mod generate;
 mod inspect;
 mod list;
@@ -22,7 +23,7 @@ use clap::{Parser, Subcommand};
 use tokio::runtime::Builder;
 
 use crate::config::{Config, PluginConfig};
-use crate::{capabilities, logging, sandbox};
+use crate::{capabilities, logging, sandbox, text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -112,7 +113,7 @@ pub fn run() -> ExitCode {
     logging::flush();
     match result {
         Err(error) if !is_broken_pipe(&error) => {
-            eprintln!("error: {error:#}");
+            eprintln!("error: {}", text::indented(&format!("{error:#}")));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

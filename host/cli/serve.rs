@@ -4,7 +4,8 @@ use std::io::IsTerminal;
 
 use anyhow::Result;
 
-use crate::catalog::Library;
+use super::ending::unless_signalled;
+use crate::catalog::{Library, Trail};
 use crate::config::Flags;
 use crate::mcp;
 
@@ -20,14 +21,17 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<()> {
     let library = Library::reloading(&args.flags)?;
+    library.latest().limit_memory();
     super::note_if_no_folder(&library.latest().config);
     if let Some(address) = args.http {
-        return mcp::http::serve(library, address).await;
+        let served = mcp::http::serve(library, address).await;
+        Trail::cancel_all();
+        return served;
     }
     if std::io::stdin().is_terminal() {
         tracing::info!(
             "waiting for an MCP client on stdin. To try a tool by hand, see `toolcrib --help`"
         );
     }
-    mcp::stdio::serve(library).await
+    unless_signalled(mcp::stdio::serve(library)).await
 }

@@ -3,5 +3,5 @@
 mod access;
 mod limits;
 mod protocol;
-mod server;
+pub mod server;
 mod stopping;

@@ -4,6 +4,8 @@ mod add;
 mod audit;
 mod check;
 mod connect;
+mod endings;
+mod text;
 mod web;
 
 use std::path::PathBuf;

@@ -17,6 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use futures::FutureExt;
 use tokio::time::timeout;
 
 pub use self::address::Address;
@@ -26,6 +27,7 @@ pub use self::token_file::check as check_token_file;
 use super::rounds::{Rounds, random};
 use super::server::Server;
 use crate::catalog::{Closing, Library};
+use crate::signals::Signals;
 
 /// What running calls get after SIGTERM. Kubernetes kills a pod after 30 seconds.
 const DRAIN_TIME: Duration = Duration::from_secs(25);
@@ -43,40 +45,19 @@ pub async fn serve(library: Library, address: Address) -> Result<()> {
     let listener = address.bind().await?;
     let policies = Policies::new(server.clone(), address.host())?;
     let endpoint = Arc::new(Endpoint::new(server.clone(), policies));
-    let stop = stop_signal()?;
+    let mut signals = Signals::listen()?;
     tracing::info!("serving MCP at http://{}/mcp", listener.local_addr()?);
     tokio::select! {
-        () = connections::accept_until(stop, listener, &endpoint) => {}
+        () = connections::accept_until(signals.next().map(drop), listener, &endpoint) => {}
         () = endpoint.policies.follow_reloads() => {}
     }
 
-    let stop_now = stop_signal()?;
     server.closing.begin();
     tracing::info!("finishing the calls under way, then stopping");
     endpoint.work.close();
     tokio::select! {
         _ = timeout(DRAIN_TIME + LAST_REPLIES_TIME, endpoint.work.wait()) => {}
-        () = stop_now => {}
+        _ = signals.next() => {}
     }
     Ok(())
-}
-
-/// Listens from now on, not from the first poll.
-#[cfg(unix)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

@@ -11,6 +11,7 @@ mod streams;
 mod transport;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use rmcp::service::ServerInitializeError;
@@ -26,10 +27,15 @@ use crate::catalog::{Closing, Library, Standing};
 
 /// Returns once the input has ended and every request has its reply, or nobody reads the output.
 pub async fn serve(library: Library) -> Result<()> {
+    // A pipe ends when its client has gone. A file's end says nothing about who waits for the replies.
+    let closing = match streams::input_is_a_file() {
+        true => Closing::with_grace(Duration::MAX),
+        false => Closing::default(),
+    };
     let server = Arc::new(Server {
         library,
         rounds: Rounds::new(random()),
-        closing: Closing::default(),
+        closing,
         standing: Some(Standing::default()),
     });
     let (input, output, _restore_on_drop) = streams::open()?;

@@ -9,6 +9,18 @@ use tokio::io::{AsyncRead, AsyncWrite};
 pub type Input = Box<dyn AsyncRead + Send + Unpin>;
 pub type Output = Box<dyn AsyncWrite + Send + Unpin>;
 
+#[cfg(unix)]
+pub fn input_is_a_file() -> bool {
+    use rustix::fs::{FileType, fstat};
+
+    fstat(io::stdin()).is_ok_and(|input| FileType::from_raw_mode(input.st_mode).is_file())
+}
+
+#[cfg(windows)]
+pub fn input_is_a_file() -> bool {
+    winapi_util::file::typ(winapi_util::HandleRef::stdin()).is_ok_and(|kind| kind.is_disk())
+}
+
 #[cfg(not(unix))]
 pub fn open() -> io::Result<(Input, Output, impl Sized)> {
     Ok((Box::new(tokio::io::stdin()), Box::new(tokio::io::stdout()), ()))
