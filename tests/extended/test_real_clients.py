@@ -167,7 +167,7 @@ def is_denied_and_then_allowed_to_write(client):
 
     ways = {"Form": write_with_a_form, "`toolcrib approve`": write_with_the_terminal}
     write_after = ways[documented(client)["Approvals"]]
-    assert "declined" in write_after("deny")
+    assert "didn't approve" in write_after("deny")
     assert not target.exists()
     assert "Created" in write_after("allow")
     assert target.read_text() == NOTE
