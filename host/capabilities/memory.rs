@@ -12,7 +12,7 @@ use std::time::Instant;
 use tokio::sync::Notify;
 use wasmtime::{ResourceLimiterAsync, Result};
 
-/// This much of each instance isn't counted in the total, so small calls never wait for large ones.
+/// Each instance may take this much without its counting in the total, so small calls never wait.
 const UNCOUNTED_BYTES: u64 = 4 << 20;
 
 static TOTAL: Mutex<Total> = Mutex::new(Total {
@@ -28,21 +28,31 @@ struct Total {
     limit: u64,
     used: u64,
     overdrawn_by: Option<u64>,
-    /// By `Share::number`, so the oldest is first.
-    waiting: BTreeSet<u64>,
+    waiting: BTreeSet<Place>,
     last_wait_ended: Option<Instant>,
 }
 
+/// The order in which calls get memory: those that have started, oldest first. Spread over all that
+/// wait, freed memory would let none of them finish.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    is_starting: bool,
+    number: u64,
+}
+
 impl Total {
-    fn try_take(&mut self, number: u64, bytes: u64) -> bool {
-        if self.used + bytes > self.limit {
-            let oldest = self.waiting.first().map_or(number, |&first| first.min(number));
-            if self.overdrawn_by.unwrap_or(oldest) != number {
-                return false;
-            }
-            self.overdrawn_by = Some(number);
+    fn try_take(&mut self, place: Place, bytes: u64) -> bool {
+        let is_its_turn = match self.overdrawn_by {
+            Some(number) => number == place.number,
+            None => self.waiting.first().is_none_or(|first| place <= *first),
+        };
+        // The overdraft is kept for a call that has started, which others may be waiting for.
+        let must_fit = place.is_starting && self.used > 0;
+        if !is_its_turn || must_fit && self.used + bytes > self.limit {
+            return false;
         }
         self.used += bytes;
+        self.overdrawn_by = (self.used > self.limit).then_some(place.number);
         true
     }
 
@@ -84,16 +94,17 @@ impl Share {
         Self { number: COUNT.fetch_add(1, Relaxed), bytes: 0 }
     }
 
-    async fn grow_to(&mut self, bytes: u64, has_waited: &AtomicBool) {
+    async fn grow(&mut self, bytes: u64, is_new: bool, has_waited: &AtomicBool) {
+        let place = Place { is_starting: is_new && self.bytes == 0, number: self.number };
         let mut waiting = None;
         loop {
             let changed = TOTAL_CHANGED.notified();
-            if TOTAL.lock().unwrap().try_take(self.number, bytes - self.bytes) {
-                self.bytes = bytes;
+            if TOTAL.lock().unwrap().try_take(place, bytes) {
+                self.bytes += bytes;
                 return;
             }
             has_waited.store(true, Relaxed);
-            waiting.get_or_insert_with(|| Waiting::begin(self.number));
+            waiting.get_or_insert_with(|| Waiting::begin(place));
             changed.await;
         }
     }
@@ -109,13 +120,13 @@ impl Drop for Share {
 }
 
 /// A place among the waiting calls, which a cancelled one gives up too.
-struct Waiting(u64);
+struct Waiting(Place);
 
 impl Waiting {
-    fn begin(number: u64) -> Self {
+    fn begin(place: Place) -> Self {
         tracing::debug!("a call waits for memory, because the calls under way hold `total_memory`");
-        TOTAL.lock().unwrap().waiting.insert(number);
-        Self(number)
+        TOTAL.lock().unwrap().waiting.insert(place);
+        Self(place)
     }
 }
 
@@ -129,9 +140,8 @@ impl Drop for Waiting {
 }
 
 pub struct Allowance {
-    limit: u64,
-    used: u64,
-    is_counted: bool,
+    bytes_left: u64,
+    uncounted_left: u64,
     share: Option<Share>,
     has_waited: Arc<AtomicBool>,
 }
@@ -148,12 +158,17 @@ impl std::fmt::Display for OutOfMemory {
 impl std::error::Error for OutOfMemory {}
 
 impl Allowance {
-    pub fn new(limit: u64) -> Self {
-        Self { limit, used: 0, is_counted: true, share: None, has_waited: Arc::default() }
+    pub fn new(bytes: u64) -> Self {
+        Self {
+            bytes_left: bytes,
+            uncounted_left: UNCOUNTED_BYTES,
+            share: None,
+            has_waited: Arc::default(),
+        }
     }
 
     pub fn leave_out_of_total(&mut self) {
-        self.is_counted = false;
+        self.uncounted_left = u64::MAX;
     }
 
     /// Becomes true once the instance has waited for memory.
@@ -162,16 +177,18 @@ impl Allowance {
     }
 
     /// Traps rather than refuses, so that the error says what happened in every language.
-    async fn spend(&mut self, bytes: usize) -> Result<bool> {
-        let used = self.used.saturating_add(bytes as u64);
-        if used > self.limit {
-            return Err(OutOfMemory.into());
+    async fn spend(&mut self, bytes: usize, is_new: bool) -> Result<bool> {
+        let bytes = bytes as u64;
+        self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or(OutOfMemory)?;
+        match self.uncounted_left.checked_sub(bytes) {
+            Some(left) => self.uncounted_left = left,
+            None => {
+                self.share
+                    .get_or_insert_with(Share::new)
+                    .grow(bytes, is_new, &self.has_waited)
+                    .await
+            }
         }
-        if self.is_counted && used > UNCOUNTED_BYTES {
-            let share = self.share.get_or_insert_with(Share::new);
-            share.grow_to(used - UNCOUNTED_BYTES, &self.has_waited).await;
-        }
-        self.used = used;
         Ok(true)
     }
 }
@@ -179,10 +196,10 @@ impl Allowance {
 #[async_trait::async_trait]
 impl ResourceLimiterAsync for Allowance {
     async fn memory_growing(&mut self, from: usize, to: usize, _: Option<usize>) -> Result<bool> {
-        self.spend(to - from).await
+        self.spend(to - from, from == 0).await
     }
 
     async fn table_growing(&mut self, from: usize, to: usize, _: Option<usize>) -> Result<bool> {
-        self.spend((to - from).saturating_mul(size_of::<usize>())).await
+        self.spend((to - from).saturating_mul(size_of::<usize>()), from == 0).await
     }
 }

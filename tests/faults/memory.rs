@@ -52,6 +52,16 @@ fn calls_wait_for_memory_and_then_all_finish() {
 }
 
 #[test]
+fn a_call_that_waits_to_start_holds_up_none_that_has() {
+    let (home, mut client, _) = exhausted();
+    // Room for one of the large probe.
+    home.config(config("12MiB"));
+    client.start_call("large__sleep", json!({ "milliseconds": 1e9 }));
+    client.wait_for_log(WAITS);
+    assert_eq!(client.call("probe__allocate", json!({ "mib": 16 })).ok(), "16");
+}
+
+#[test]
 fn small_calls_never_wait() {
     let (_home, mut client, _) = exhausted();
     client.start_call("probe__allocate", json!({ "mib": 16 }));
