@@ -55,9 +55,9 @@ enum Client {
     Opencode,
 }
 
-pub fn run(Args { client, http, flags }: Args) -> Result<()> {
-    let (mut server, variables) = match http {
-        Some(address) => (over_http(client, &address)?, [TOKEN_VARIABLE.to_owned()].into()),
+pub async fn run(Args { client, http, flags }: Args) -> Result<()> {
+    let (mut server, variables) = match &http {
+        Some(address) => (over_http(client, address)?, [TOKEN_VARIABLE.to_owned()].into()),
         None => over_stdio(client, &flags)?,
     };
     if client == Client::Codex {
@@ -82,6 +82,9 @@ pub fn run(Args { client, http, flags }: Args) -> Result<()> {
             eprintln!("\nClaude Desktop can't forward variables. Fill in or delete: {names}");
         }
         names => eprintln!("\nSet these where the client starts: {names}"),
+    }
+    if http.is_none() {
+        super::check::warm_cache(&flags).await;
     }
     Ok(())
 }

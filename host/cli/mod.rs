@@ -102,7 +102,7 @@ pub fn run() -> ExitCode {
         Command::Check(args) => block_on(check::run(args)),
         Command::Add(args) => block_on(add::run(args)),
         Command::Remove(args) => remove::run(args),
-        Command::Connect(args) => connect::run(args),
+        Command::Connect(args) => block_on(connect::run(args)),
         Command::Schema => generate::schema(),
         Command::Completions { shell } => generate::completions(shell),
         Command::Inspect(args) => block_on(inspect::run(args)),

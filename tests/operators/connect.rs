@@ -69,6 +69,15 @@ fn opencode_gets_one_command_line_and_its_own_form_of_variables() {
 }
 
 #[test]
+fn the_plugins_are_compiled_before_the_clients_first_start() {
+    let mut home = Home::with("hello", "plugins.calc.enabled = false\nplugins.gpu.enabled = false");
+    home.cache = home.path("cache");
+    home.run(&["connect", "codex"]).ok();
+    let compiled = Ran::of(home.program("find").args(["cache", "-name", "*.code"])).ok();
+    assert_eq!(compiled.lines().count(), 1);
+}
+
+#[test]
 fn a_config_that_is_not_there_is_not_named() {
     assert_eq!(entry(&Home::new(), "cursor", &[])["args"], json!(["serve"]));
 }
