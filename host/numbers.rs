@@ -5,19 +5,28 @@
 //! digits as a string, or refuse it.
 
 use std::borrow::Cow;
+use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use serde_json::{Number, Value};
 
 /// A noncharacter, which Unicode sets aside for a program's own use.
-const MARK: &str = "\u{fdd0}";
+const MARK: char = '\u{fdd0}';
+/// Follows the mark. A user's text may hold any character, but not what this process drew at random.
+static SEAL: LazyLock<String> =
+    LazyLock::new(|| format!("{:016x}", RandomState::new().hash_one(MARK)));
 
 /// Marks the numbers of a JSON text that wouldn't be written back as they came.
 pub fn mark(json: &str) -> Cow<'_, str> {
     let (mut marked, mut copied) = (String::new(), 0);
-    for token in number_tokens(json).filter(|token| changes_when_parsed(&json[token.clone()])) {
+    // A number in a key's place must stay the mistake that it is.
+    let is_value = |token: &Range<usize>| !json[token.end..].trim_ascii_start().starts_with(':');
+    for token in number_tokens(json)
+        .filter(|token| changes_when_parsed(&json[token.clone()]) && is_value(token))
+    {
         marked += &json[copied..token.start];
-        marked.extend(["\"", MARK, &json[token.clone()], "\""]);
+        marked += &format!("\"{MARK}{}{}\"", *SEAL, &json[token.clone()]);
         copied = token.end;
     }
     if copied == 0 { json.into() } else { (marked + &json[copied..]).into() }
@@ -25,7 +34,7 @@ pub fn mark(json: &str) -> Cow<'_, str> {
 
 /// The digits of a number that [`mark`] marked.
 pub fn marked(value: &Value) -> Option<&str> {
-    value.as_str()?.strip_prefix(MARK).filter(|digits| is_number(digits))
+    value.as_str()?.strip_prefix(MARK)?.strip_prefix(&*SEAL)
 }
 
 /// The number that `text` spells, unless it would lose digits.

@@ -57,7 +57,7 @@ impl Endpoint {
             .with_json_response(true)
             .with_sse_retry(None)
             // Marking numbers lengthens a body that was within the limit.
-            .with_max_request_body_bytes(2 * MAX_MESSAGE_BYTES);
+            .with_max_request_body_bytes(3 * MAX_MESSAGE_BYTES);
         let shared = server.clone();
         let handler = move || Ok(Handler::new(shared.clone()));
         Self {
