@@ -5,6 +5,7 @@
 mod harness;
 
 mod approvals;
+mod arguments;
 mod authors;
 mod cache;
 mod calc;

@@ -4,7 +4,7 @@ use rmcp::model::{
     CallToolResult, CompleteResult, CompletionInfo, ContentBlock, GetPromptResult, PromptMessage,
     ProtocolVersion, ReadResourceResult, Role,
 };
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value, json};
 
 use crate::catalog::{Output, Part};
@@ -15,6 +15,18 @@ pub fn tool_result(output: Output, version: &ProtocolVersion) -> Result<CallTool
     let mut result = CallToolResult::success(blocks.collect::<Result<_, _>>()?);
     result.structured_content = output.structured;
     Ok(result)
+}
+
+/// Gemini CLI parses the text of a result that has no structured content, and then refuses the result
+/// unless that gave an object. Other clients would show their model this in place of the text.
+pub fn fit_gemini_cli(result: &mut CallToolResult) {
+    if result.structured_content.is_none()
+        && let Some(ContentBlock::Text(first)) = result.content.first()
+        && !first.text.trim_ascii_start().starts_with('{')
+        && serde_json::from_str::<IgnoredAny>(&first.text).is_ok()
+    {
+        result.structured_content = Some(json!({ "result": first.text }));
+    }
 }
 
 pub fn tool_error(message: String) -> CallToolResult {

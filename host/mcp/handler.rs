@@ -122,7 +122,11 @@ impl ServerHandler for Handler {
             Err(Failure::BadArguments(message) | Failure::Failed(message)) => Err(message),
             Err(failure) => return Err(failure.into()),
         };
-        Ok(result.unwrap_or_else(content::tool_error).into())
+        let mut result = result.unwrap_or_else(content::tool_error);
+        if context.client_info().is_some_and(|client| client.name.starts_with("gemini-cli")) {
+            content::fit_gemini_cli(&mut result);
+        }
+        Ok(result.into())
     }
 
     async fn list_prompts(

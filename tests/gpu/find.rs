@@ -100,8 +100,23 @@ fn passes_over_gpus_that_cannot_take_a_job() {
 fn refuses_a_job_that_makes_no_sense() {
     let home = machine("gpu");
     let mut client = home.serve(&[]);
-    for (key, value) in [("count", 0), ("count", 65), ("memory_gb", -1)] {
+    for (key, value) in [("count", -1), ("count", 65), ("memory_gb", -1)] {
         assert_contains!(client.call("gpu__find", json!({ key: value })).err(), key);
+    }
+}
+
+#[test]
+fn takes_the_fillers_and_units_that_small_models_write() {
+    let home = machine(FOUR);
+    let mut client = home.serve(&[]);
+    let mut find = |job| client.call("gpu__find", job);
+    assert_eq!(find(json!({ "memory_gb": "", "count": 0, "host": "" })).0, find(json!({})).0);
+    let plain = find(json!({ "memory_gb": 40, "count": 2 })).ok();
+    for memory in ["40GB", "40 gb", "40G", "40 GiB", "40.0 gigabytes"] {
+        assert_eq!(find(json!({ "memory_gb": memory, "count": "2 GPUs" })).ok(), plain);
+    }
+    for memory in ["40MB", "40 TB", "40 MiB", "2x40GB", "40-80GB", "40GB each", "GB"] {
+        assert_contains!(find(json!({ "memory_gb": memory })).err(), "`memory_gb`", "number");
     }
 }
 

@@ -147,20 +147,31 @@ fn a_host_that_never_answers_is_a_problem_and_leaves_no_process() {
 
 #[test]
 fn replies_about_a_thousand_gpus_are_bounded_and_say_what_is_left_out() {
-    let hosts: Vec<_> = (0..125).map(|n| format!("node-{n:03}-0000-4cde-8f01-23456789")).collect();
+    let hosts: Vec<_> = (0..175).map(|n| format!("node-{n:03}-0000-4cde-8f01-23456789")).collect();
     let home = fleet(&hosts.iter().map(String::as_str).collect::<Vec<_>>());
-    for (n, host) in hosts.iter().enumerate() {
+    // The others don't answer, and are problems.
+    for (n, host) in hosts[..125].iter().enumerate() {
         give_gpus(&home, host, &[50000 + n; 8]);
     }
     let mut client = home.serve(&[]);
-    for tool in ["gpu__status", "gpu__find"] {
-        let result = client.call(tool, json!({}));
+    for (tool, arguments, list, total) in [
+        ("gpu__status", json!({}), "gpus", 1000),
+        ("gpu__find", json!({}), "gpus", 1000),
+        ("gpu__find", json!({ "count": 8 }), "other_hosts", 124),
+    ] {
+        let result = client.call(tool, arguments);
         let (text, structured) = (result.ok(), result.structured());
-        assert!(text.len() + structured.to_string().len() < 50_000);
+        assert!(text.len() + structured.to_string().len() < 36_000);
         assert_eq!(structured["gpus"][0]["host"], hosts[124]);
-        let notice = format!("{} more GPUs", 1000 - structured["gpus"].as_array().unwrap().len());
-        assert_contains!(text, notice);
-        assert_contains!(structured["gpus_omitted"], notice);
+        for (list, total) in [(list, total), ("problems", 50)] {
+            let notice = structured[format!("{list}_omitted")].as_str().unwrap();
+            let shown = structured[list].as_array().unwrap().len();
+            assert!(
+                shown > 0 && notice.starts_with(&format!("{} more", total - shown)),
+                "{notice}"
+            );
+            assert_contains!(text, notice);
+        }
     }
 }
 

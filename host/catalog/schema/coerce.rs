@@ -1,8 +1,12 @@
 //! Puts sloppy arguments into the types that a schema asks for, where that loses nothing.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Number, Value};
 
+use super::blank::{Verdicts, is_blank};
 use super::shape::{alternatives, requires, type_of, types};
+use super::units::without_unit;
 use crate::numbers;
 use crate::text::{did_you_mean, shorten};
 
@@ -10,16 +14,18 @@ use crate::text::{did_you_mean, shorten};
 const MAX_DEPTH: usize = 128;
 
 pub fn arguments(arguments: &mut Value, schema: &Value) -> Result<(), String> {
-    let is_plain = |(name, value)| is_plainly_right(value, &[&schema["properties"][name]]);
+    let is_plain =
+        |(name, value)| !is_blank(value) && is_plainly_right(value, &[&schema["properties"][name]]);
     if arguments.as_object().is_some_and(|arguments| arguments.iter().all(is_plain)) {
         return Ok(());
     }
-    Walk { root: schema, path: Vec::new() }.value(arguments, &[schema])
+    Walk { root: schema, path: Vec::new(), blanks: Verdicts::default() }.value(arguments, &[schema])
 }
 
 struct Walk<'a> {
     root: &'a Value,
     path: Vec<String>,
+    blanks: Verdicts,
 }
 
 /// The types that a value may have. `None` allows any.
@@ -74,12 +80,15 @@ impl<'a> Walk<'a> {
         if is_plainly_right(value, schemas) {
             return Ok(());
         }
-        let schemas = self.expand(schemas);
+        let (written, schemas) = (schemas, self.expand(schemas));
         let allowed = Allowed::by(&schemas);
+        let with_unit = |value: &Value| {
+            allowed.parse(without_unit(value.as_str()?, self.path.last()?, written)?)
+        };
         if let Some(digits) = numbers::marked(value) {
             *value = self.keep_digits(digits, &allowed)?;
         } else if !allowed.has(type_of(value))
-            && let Some(converted) = allowed.convert(value)
+            && let Some(converted) = allowed.convert(value).or_else(|| with_unit(value))
         {
             *value = converted;
         }
@@ -110,7 +119,7 @@ impl<'a> Walk<'a> {
         object: &mut Map<String, Value>,
         schemas: &[&'a Value],
     ) -> Result<(), String> {
-        let mut absent = Vec::new();
+        let mut absent = HashSet::new();
         for (name, value) in object.iter_mut() {
             let property = |schema: &&'a Value| {
                 let other = || (!is_closed(schema)).then(|| &schema["additionalProperties"]);
@@ -121,16 +130,28 @@ impl<'a> Walk<'a> {
                 return Err(self.unknown(name, schemas));
             }
             let is_optional = || !schemas.iter().any(|schema| requires(schema, name));
-            if value.is_null()
-                && is_optional()
-                && !Allowed::by(&self.expand(&properties)).has("null")
-            {
-                absent.push(name.clone());
-            }
+            let was_blank = is_blank(value);
             self.inside(name.clone(), value, &properties)?;
+            if (value.is_null() || was_blank || is_blank(value))
+                && is_optional()
+                && self.means_absent(value, &properties)
+            {
+                absent.insert(name.clone());
+            }
         }
         object.retain(|name, _| !absent.contains(name));
         Ok(())
+    }
+
+    /// Whether a null or a blank is only a filler, since the argument can't be that.
+    fn means_absent(&mut self, filler: &Value, schemas: &[&'a Value]) -> bool {
+        let choices = self.expand(schemas);
+        if filler.is_null() {
+            return !Allowed::by(&choices).has("null");
+        }
+        // Leaving it out would turn on what 0 may have been meant to turn off.
+        let is_on = filler.is_number() && schemas.iter().any(|schema| schema["default"] == true);
+        !is_on && !choices.is_empty() && !choices.iter().any(|it| self.blanks.may_be(filler, it))
     }
 
     fn inside(

@@ -1,9 +1,11 @@
 //! A plugin's JSON Schemas: checking values against them, and publishing them portably.
 
+mod blank;
 mod coerce;
 mod effort;
 mod portable;
 mod shape;
+mod units;
 
 use std::sync::OnceLock;
 
@@ -93,7 +95,11 @@ impl Schema {
 
     fn usage(&self) -> String {
         let described = Self::properties(self.portable()).map(|(name, property, required)| {
-            let kind = property["type"].as_str().unwrap_or("see the schema");
+            let choices =
+                property["anyOf"].as_array().map_or(std::slice::from_ref(property), Vec::as_slice);
+            let kinds: Option<Vec<_>> =
+                choices.iter().map(|choice| choice["type"].as_str()).collect();
+            let kind = kinds.map_or("see the schema".to_owned(), |kinds| kinds.join(" or "));
             format!("{name} ({kind}{})", if required { ", required" } else { "" })
         });
         match described.collect::<Vec<_>>().join(", ").as_str() {

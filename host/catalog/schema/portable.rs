@@ -1,9 +1,12 @@
 //! Rewrites a schema into the plain subset that OpenAI, Gemini and Ollama take: one `type`, no
-//! `$ref`, no `anyOf`. What can't be said that way stays as it was written.
+//! `$ref`, and `anyOf` only for a real choice. What can't be said that way stays as it was written.
+//!
+//! Some clients check arguments against the result, so it refuses no value that means something.
 
 use serde_json::{Map, Value, json};
 
 use super::shape::{requires, target, type_of, types};
+use super::units;
 
 const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 /// The last keyword of each applies to whatever its neighbours in one schema leave over.
@@ -130,10 +133,8 @@ fn merge_choices(schema: &mut Object, keyword: &str, null_is_absence: bool) {
         _ if only(&["type"]) => {
             let kinds: Option<Vec<_>> =
                 choices.iter().map(|choice| choice.get("type")?.as_str()).collect();
-            kinds
-                .as_deref()
-                .and_then(covering_type)
-                .map(|kind| Object::from_iter([("type".into(), kind.into())]))
+            let kinds = kinds.as_deref().and_then(covering_types);
+            kinds.map(|kinds| Object::from_iter([("type".into(), kinds.into())]))
         }
         _ if only(&["type", "enum", "description"]) => merge_enums(schema, &choices),
         _ => None,
@@ -181,15 +182,20 @@ fn simplify(schema: &mut Object, null_is_absence: bool) {
     if let Some(mut kinds) = types(&typed) {
         kinds.retain(|kind| !(null_is_absence && *kind == "null"));
         kinds.dedup();
-        // Bounds and enums mean something else for a string than for a number.
-        let unconstrained =
-            schema.keys().all(|key| ["type", "title", "description"].contains(&key.as_str()));
-        let kind = match kinds[..] {
-            [kind] => Some(kind),
-            _ => covering_type(&kinds).filter(|kind| unconstrained || *kind != "string"),
-        };
-        schema.extend(kind.map(|kind| ("type".into(), kind.into())));
+        match covering_types(&kinds).unwrap_or(kinds)[..] {
+            [kind] => drop(schema.insert("type".into(), kind.into())),
+            // More APIs take this than a list of types.
+            [number @ ("integer" | "number"), "string"]
+                if !schema.contains_key("anyOf") && !schema.contains_key("enum") =>
+            {
+                schema.shift_remove("type");
+                schema.shift_remove("format");
+                schema.insert("anyOf".into(), json!([{ "type": number }, { "type": "string" }]));
+            }
+            _ => {}
+        }
     }
+    schema.shift_remove(units::KEYWORD);
     // Formats such as `uint32` check nothing, and Gemini refuses them.
     if schema.get("type").is_some_and(|kind| kind == "integer" || kind == "number") {
         schema.shift_remove("format");
@@ -202,14 +208,16 @@ fn simplify(schema: &mut Object, null_is_absence: bool) {
     }
 }
 
-/// The one type that can stand for all of `kinds`. A number can be sent as its digits.
-fn covering_type(kinds: &[&str]) -> Option<&'static str> {
+/// The fewest types that allow just what `kinds` do, if those are numbers and strings.
+fn covering_types(kinds: &[&str]) -> Option<Vec<&'static str>> {
     let within =
         |covered: &[&str]| !kinds.is_empty() && kinds.iter().all(|kind| covered.contains(kind));
     match () {
-        () if within(&["integer"]) => Some("integer"),
-        () if within(&["integer", "number"]) => Some("number"),
-        () if within(&["integer", "number", "string"]) => Some("string"),
+        () if within(&["integer"]) => Some(vec!["integer"]),
+        () if within(&["integer", "number"]) => Some(vec!["number"]),
+        () if within(&["string"]) => Some(vec!["string"]),
+        () if within(&["integer", "string"]) => Some(vec!["integer", "string"]),
+        () if within(&["integer", "number", "string"]) => Some(vec!["number", "string"]),
         () => None,
     }
 }

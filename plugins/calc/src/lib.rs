@@ -23,18 +23,18 @@ use literal::Operand;
 const DEFAULT_DIGITS: usize = 15;
 const MAX_DIGITS: usize = 1000;
 
-/// Adds two numbers exactly. Pass long numbers as strings.
+/// Adds two numbers exactly. Pass a number of over 15 digits as a string.
 #[tool(read_only)]
 fn add(a: Operand, b: Operand) -> Result<String> {
     Ok(print::exact(&(a.read("a")? + b.read("b")?), DEFAULT_DIGITS, ""))
 }
 
-/// Evaluates math in Python syntax, with ^ for power: sqrt, exp, log (natural), log10, sin (radians), round, factorial, pi and more. Exact unless marked ≈.
+/// Evaluates one math expression (no variables or code). Has + - * / % ^ (power), sqrt, log (natural), log10, sin (radians), round, factorial, pi and more. Exact unless marked ≈.
 #[tool(read_only)]
 fn eval(
     /// Such as (2^64 - 1) / 3
     expression: String,
-    /// Significant digits of an inexact result (default 15)
+    /// Significant digits (not decimal places) if inexact. Default 15
     #[schemars(range(min = 1, max = MAX_DIGITS))]
     digits: Option<usize>,
 ) -> Result<String> {
@@ -45,12 +45,13 @@ fn eval(
     Ok(evaluate::answer(&parse::parse(&expression)?, digits)?)
 }
 
-/// Converts a value between units: data size, time, length, mass, temperature, speed and more.
+/// Converts a number between units of data size, time, length, mass, temperature, speed and more. No currencies.
 #[tool(read_only)]
 fn convert(
     value: Operand,
-    /// A unit, such as GiB, GB, km/h or °F
+    /// The value's unit, such as GiB, km/h or °F
     from: String,
+    /// The unit wanted
     to: String,
 ) -> Result<String> {
     Ok(conversion::convert(&value.read("value")?, &from, &to)?)

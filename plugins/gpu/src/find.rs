@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use toolcrib_sdk::gpu::Report;
+use toolcrib_sdk::gpu::{Problem, Report};
 use toolcrib_sdk::serde_json::json;
 use toolcrib_sdk::{Result, bail};
 
-use crate::page::{Entry, GPU_BYTES, HOST_BYTES, NOTHING_READ, Page, counted, gb};
+use crate::page::{Entry, HOST_BYTES, NOTHING_READ, Page, counted, gb};
 use crate::unit::{COLUMNS, Unit};
 
-const MAX_COUNT: u32 = 64;
+pub const MAX_COUNT: u32 = 64;
 const NEAR_MISSES: usize = 8;
 const PROCESSES: usize = 5;
 
@@ -81,23 +81,23 @@ pub fn search(report: &Report, job: &Job) -> Page {
     offers.sort_by_key(|offer| offer[job.count - 1].rank());
 
     let page = match offers.split_first() {
-        None => near_misses(&hosts, job),
+        None => near_misses(&hosts, job, &report.problems),
         Some((best, _)) if job.count == 1 => {
             let mut fits: Vec<_> = hosts.iter().flat_map(|host| &host.fits).copied().collect();
             fits.sort_by_key(|unit| unit.rank());
-            recommend(best, &fits, job)
+            recommend(best, &fits, job, &report.problems)
         }
         Some((best, others)) => {
-            let mut page = recommend(best, best, job);
+            let mut page = recommend(best, best, job, &report.problems);
             let others = others.iter().map(|offer| alternative(offer));
-            page.list("other_hosts", "Other hosts that fit:", HOST_BYTES, others);
+            page.list("other_hosts", "Other hosts that fit:", page.room().min(HOST_BYTES), others);
             page
         }
     };
-    page.with_problems(&report.problems)
+    page.finish()
 }
 
-fn recommend(best: &[Unit], listed: &[Unit], job: &Job) -> Page {
+fn recommend(best: &[Unit], listed: &[Unit], job: &Job, problems: &[Problem]) -> Page {
     let host = best[0].host();
     let lead = match (job.count, job.memory_gb) {
         (1, None) => "The most free GPU is".to_owned(),
@@ -108,11 +108,13 @@ fn recommend(best: &[Unit], listed: &[Unit], job: &Job) -> Page {
         Some(devices) => format!("CUDA_VISIBLE_DEVICES={devices}"),
         None => format!("Its UUID is unknown: `nvidia-smi -L` on {host} lists it."),
     };
-    let mut page = Page::new(format!("{lead} {} on host {host}.\n{line}", in_words(best)));
+    let mut page =
+        Page::new(format!("{lead} {} on host {host}.\n{line}", in_words(best)), problems);
     page.set("host", host);
     page.set("cuda_visible_devices", devices);
+    page.set("order", "best first");
     let entries = listed.iter().map(|unit| unit.entry(PROCESSES, None));
-    page.list("gpus", &format!("Best first:\n{COLUMNS}"), GPU_BYTES, entries);
+    page.list("gpus", &format!("Best first:\n{COLUMNS}"), page.room(), entries);
     page
 }
 
@@ -121,6 +123,7 @@ fn alternative(offer: &[Unit]) -> Entry {
     let line = devices.as_ref().map(|devices| format!(": CUDA_VISIBLE_DEVICES={devices}"));
     let object = json!({
         "host": host,
+        "indices": offer.iter().map(|unit| unit.device.index).collect::<Vec<_>>(),
         "least_free_mib": offer[offer.len() - 1].free_mib(),
         "cuda_visible_devices": devices,
     });
@@ -143,7 +146,7 @@ fn in_words(offer: &[Unit]) -> String {
     }
 }
 
-fn near_misses(hosts: &[Host], job: &Job) -> Page {
+fn near_misses(hosts: &[Host], job: &Job, problems: &[Problem]) -> Page {
     let mut misses: Vec<_> =
         hosts.iter().flat_map(|host| host.misses.iter().map(move |&unit| (host, unit))).collect();
     // GPUs that are large enough come first: those are worth waiting for.
@@ -151,7 +154,7 @@ fn near_misses(hosts: &[Host], job: &Job) -> Page {
         (unit.memory().total_mib < job.memory_mib(), Reverse(host.fits.len()), unit.rank())
     });
     let closest = hosts.iter().map(|host| &host.fits).min_by_key(|fits| Reverse(fits.len()));
-    let mut page = Page::new(match closest.filter(|fits| !fits.is_empty()) {
+    let summary = match closest.filter(|fits| !fits.is_empty()) {
         Some(fits) => format!(
             "Nothing fits {job}. The closest is host {}, with {}: {}.",
             fits[0].host(),
@@ -160,9 +163,10 @@ fn near_misses(hosts: &[Host], job: &Job) -> Page {
         ),
         None if misses.is_empty() => NOTHING_READ.to_owned(),
         None => format!("Nothing fits {job}."),
-    });
+    };
+    let mut page = Page::new(summary, problems);
     let entries = misses.iter().take(NEAR_MISSES);
     let entries = entries.map(|&(_, unit)| unit.entry(PROCESSES, job.objection(unit)));
-    page.list("near_misses", &format!("Near misses:\n{COLUMNS}"), GPU_BYTES, entries);
+    page.list("near_misses", &format!("Near misses:\n{COLUMNS}"), page.room(), entries);
     page
 }

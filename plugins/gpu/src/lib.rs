@@ -7,27 +7,31 @@ mod unit;
 
 use toolcrib_sdk::{Reply, Result, gpu, plugin, prompt, resource, tool};
 
-/// Shows each NVIDIA GPU's memory, load, health and processes, here and on the team's servers.
+/// What a model may write after each number. A GB is 1024 MiB here, so these are all the same.
+const GB: [&str; 3] = ["GB", "GiB", "G"];
+const GPUS: [&str; 2] = ["GPU", "GPUs"];
+
+/// Lists each NVIDIA GPU's memory, load, health and processes, on all known hosts. To choose a GPU for a job, use find.
 #[tool(name = "status", read_only, requires = "gpu")]
 fn show_status(
-    /// Only this GPU: its index or UUID.
+    /// Limit the answer to one GPU, by index (such as "1") or UUID. Omit for all.
     gpu: Option<String>,
-    /// Only this machine.
+    /// Limit the answer to one host, by name. Omit for all.
     host: Option<String>,
 ) -> Result<Reply> {
     Ok(status::describe(&query(host)?, given(&gpu))?.into())
 }
 
-/// Finds where a job can run, best GPU first. With no arguments, names the most free GPU.
+/// Finds the best GPUs for a job, and gives their host and CUDA_VISIBLE_DEVICES. Reserves nothing. With no arguments, names the GPU with the most free memory.
 #[tool(name = "find", read_only, requires = "gpu")]
 fn find_room(
-    /// Free memory needed on each GPU, in GB.
-    #[schemars(range(min = 0))]
+    /// GPU memory that the job needs on each GPU, in GB.
+    #[schemars(range(min = 0), extend("x-units" = GB))]
     memory_gb: Option<f64>,
-    /// GPUs needed on one host. Default 1.
-    #[schemars(range(min = 1))]
+    /// How many GPUs the job needs, all on one host. Default 1.
+    #[schemars(range(min = 1, max = find::MAX_COUNT), extend("x-units" = GPUS))]
     count: Option<u32>,
-    /// Only this machine.
+    /// Limit the answer to one host, by name. Omit for all.
     host: Option<String>,
 ) -> Result<Reply> {
     let job = find::Job::new(memory_gb, count)?;
@@ -43,9 +47,11 @@ fn status_resource() -> Result<String> {
 /// Chooses GPUs for a job from what is free now, and says how to start it.
 #[prompt(title = "Place my job", requires = "gpu")]
 fn place_my_job(
-    /// Free memory needed on each GPU, in GB.
+    /// GPU memory that the job needs on each GPU, in GB.
+    #[schemars(range(min = 0), extend("x-units" = GB))]
     memory_gb: Option<f64>,
-    /// GPUs needed on one host.
+    /// How many GPUs the job needs, all on one host. Default 1.
+    #[schemars(range(min = 1, max = find::MAX_COUNT), extend("x-units" = GPUS))]
     count: Option<u32>,
     /// The command that starts the job.
     command: Option<String>,

@@ -1,13 +1,17 @@
 //! A reply of bounded size, whose text and structured content say the same things.
 
+use std::borrow::Borrow;
+
 use toolcrib_sdk::Reply;
 use toolcrib_sdk::gpu::Problem;
 use toolcrib_sdk::serde_json::{Map, Value, json};
 
-// Bytes of text and JSON together. UUIDs and figures take a token for every two bytes at worst, so
-// a page with all three parts stays under the 25,000 tokens at which clients refuse a reply.
-pub const GPU_BYTES: usize = 32_000;
-pub const HOST_BYTES: usize = 10_000;
+/// Bytes of text and JSON together, since a client may give its model either or both. Clients cut a
+/// reply of much more than this, or move it to a file.
+const PAGE_BYTES: usize = 36_000;
+/// For the headings and the notices.
+const FRAME_BYTES: usize = 1_000;
+pub const HOST_BYTES: usize = 8_000;
 const PROBLEM_BYTES: usize = 6_000;
 
 /// Not "no GPUs": the problems say whether there are any.
@@ -19,11 +23,17 @@ pub type Entry = (String, Value);
 pub struct Page {
     paragraphs: Vec<String>,
     object: Map<String, Value>,
+    problems: Vec<Entry>,
 }
 
 impl Page {
-    pub fn new(summary: String) -> Self {
-        let mut page = Self { paragraphs: vec![summary.clone()], object: Map::new() };
+    pub fn new(summary: String, problems: &[Problem]) -> Self {
+        let problems = problems.iter().map(|problem| {
+            let (host, message) = (label(&problem.machine), clip(&problem.message, 500));
+            (format!("- {host}: {message}"), json!({ "host": host, "message": message }))
+        });
+        let (paragraphs, problems) = (vec![summary.clone()], problems.collect());
+        let mut page = Self { paragraphs, object: Map::new(), problems };
         page.set("summary", summary);
         page.set("gpus", json!([]));
         page
@@ -32,6 +42,13 @@ impl Page {
     /// Adds to the structured content a fact that the text already has.
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.object.insert(key.to_owned(), value.into());
+    }
+
+    /// The bytes that are left for more entries. The problems always have their room.
+    pub fn room(&self) -> usize {
+        let used = self.text().len() + json!(self.object).to_string().len();
+        let problems = size(within(PROBLEM_BYTES, self.problems.iter().cloned()));
+        PAGE_BYTES.saturating_sub(used + problems + FRAME_BYTES)
     }
 
     /// Lists as many entries as fit in `bytes`, and says how many are left out.
@@ -50,7 +67,7 @@ impl Page {
         }
         if lines.len() < total {
             let notice = format!(
-                "{} more {} are not shown. Pass `host` to see one machine.",
+                "{} more {} are not shown. To see them, call again with `host` set to one host's name.",
                 total - lines.len(),
                 key.replace('_', " ").replace("gpus", "GPUs")
             );
@@ -59,11 +76,8 @@ impl Page {
         }
     }
 
-    pub fn with_problems(mut self, problems: &[Problem]) -> Self {
-        let entries = problems.iter().map(|problem| {
-            let (host, message) = (label(&problem.machine), clip(&problem.message, 500));
-            (format!("- {host}: {message}"), json!({ "host": host, "message": message }))
-        });
+    pub fn finish(mut self) -> Self {
+        let entries = std::mem::take(&mut self.problems).into_iter();
         self.list("problems", "Problems:", PROBLEM_BYTES, entries);
         self
     }
@@ -82,10 +96,16 @@ impl From<Page> for Reply {
 /// The leading entries that fit in `bytes`.
 pub fn within(bytes: usize, entries: impl Iterator<Item = Entry>) -> impl Iterator<Item = Entry> {
     entries.scan(bytes, |left, (line, value)| {
-        let value = without_unknowns(value);
-        *left = left.checked_sub(line.len() + value.to_string().len())?;
-        Some((line, value))
+        let entry = (line, without_unknowns(value));
+        *left = left.checked_sub(size([&entry]))?;
+        Some(entry)
     })
+}
+
+/// With the line break and the comma that follow each.
+pub fn size(entries: impl IntoIterator<Item = impl Borrow<Entry>>) -> usize {
+    let one = |(line, value): &Entry| line.len() + value.to_string().len() + 3;
+    entries.into_iter().map(|entry| one(entry.borrow())).sum()
 }
 
 fn without_unknowns(value: Value) -> Value {

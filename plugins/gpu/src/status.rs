@@ -4,7 +4,7 @@ use toolcrib_sdk::gpu::{Machine, Report};
 use toolcrib_sdk::serde_json::json;
 use toolcrib_sdk::{Result, bail};
 
-use crate::page::{Entry, GPU_BYTES, HOST_BYTES, NOTHING_READ, Page, counted, gb, label, within};
+use crate::page::{Entry, HOST_BYTES, NOTHING_READ, Page, counted, gb, label, size, within};
 use crate::unit::{COLUMNS, Unit};
 
 /// Processes shown for each GPU: the most that lets every GPU be listed.
@@ -32,13 +32,17 @@ pub fn describe(report: &Report, wanted: Option<&str>) -> Result<Page> {
         }
     }
     let mut hosts: Vec<_> = gpus.chunk_by(|a, b| std::ptr::eq(a.machine, b.machine)).collect();
-    let mut summary = match gpus.len() {
-        0 => return Ok(Page::new(NOTHING_READ.to_owned()).with_problems(&report.problems)),
-        count => format!("{} on {}.", counted(count, "GPU"), counted(hosts.len(), "host")),
-    };
+    if gpus.is_empty() {
+        return Ok(Page::new(NOTHING_READ.to_owned(), &report.problems).finish());
+    }
+    let mut summary =
+        format!("{} on {}.", counted(gpus.len(), "GPU"), counted(hosts.len(), "host"));
 
+    let host_entries = hosts.iter().map(|gpus| host_entry(gpus[0].machine));
+    let host_bytes = size(within(HOST_BYTES, host_entries));
+    let room = Page::new(summary.clone(), &report.problems).room().saturating_sub(host_bytes);
     let all_fit = |&limit: &usize| {
-        within(GPU_BYTES, gpus.iter().map(|&gpu| entry(gpu, limit))).count() == gpus.len()
+        within(room, gpus.iter().map(|&gpu| entry(gpu, limit))).count() == gpus.len()
     };
     let limit = PROCESS_LIMITS.into_iter().find(all_fit);
     let mut listed = gpus.clone();
@@ -48,12 +52,12 @@ pub fn describe(report: &Report, wanted: Option<&str>) -> Result<Page> {
         hosts.sort_by_cached_key(|gpus| std::cmp::Reverse(most_free(gpus)));
     }
 
-    let mut page = Page::new(summary);
+    let mut page = Page::new(summary, &report.problems);
     let entries = listed.iter().map(|&gpu| entry(gpu, limit.unwrap_or(1)));
-    page.list("gpus", COLUMNS, GPU_BYTES, entries);
+    page.list("gpus", COLUMNS, room, entries);
     let hosts = hosts.iter().map(|gpus| host_entry(gpus[0].machine));
-    page.list("hosts", "Hosts:", HOST_BYTES, hosts);
-    Ok(page.with_problems(&report.problems))
+    page.list("hosts", "Hosts:", host_bytes, hosts);
+    Ok(page.finish())
 }
 
 /// By index, or by the start of its UUID or of a slice's, as CUDA allows.
