@@ -224,10 +224,11 @@ def test_a_prompt_reaches_the_model(home, kind, flags):
 def test_codex_has_the_tools_in_its_first_turn_with_an_empty_cache(home):
     home.config("[plugins.fs]\nwrite = ['~/project']")
     tools = served(home)
-    home.env["XDG_CACHE_HOME"] = str(cache := home.path / "cache")
+    # `connect` fills the cache, so it goes only afterwards, as with an upgrade.
+    (cache := home.path / "cache").symlink_to(home.env["XDG_CACHE_HOME"])
+    home.env["XDG_CACHE_HOME"] = str(cache)
     codex = CodexDirect(home)
-    # `connect` has filled it, and an upgrade would leave it useless.
-    shutil.rmtree(cache, ignore_errors=True)
+    cache.unlink()
     with codex:
         assert codex.tools() == tools
         assert "\n62" in codex.call("calc__add", a=25, b=37).text
