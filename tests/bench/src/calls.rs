@@ -32,7 +32,7 @@ pub fn run(lab: &Lab) -> Result<()> {
             .collect::<Vec<_>>(),
     );
 
-    // Listing loads every plugin, and so fills the cache.
+    // This fills the peers' caches.
     servers.iter().try_for_each(|server| server.warmed_up(Era::Old).map(drop))?;
     let starts = alternate(15, &mut servers, |server| {
         median_time(if server.calls < 1000 { 1 } else { 7 }, || server.first_result())

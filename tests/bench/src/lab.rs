@@ -20,7 +20,17 @@ pub fn source(relative: &str) -> PathBuf {
 impl Lab {
     pub fn new() -> Result<Self> {
         let built = env::current_exe()?.parent().context("no folder")?.to_owned();
-        Ok(Self { home: tempfile::tempdir()?, built })
+        let lab = Self { home: tempfile::tempdir()?, built };
+        lab.compile_bundled()?;
+        Ok(lab)
+    }
+
+    /// Otherwise a server compiles them in the background, while it is being timed.
+    pub fn compile_bundled(&self) -> Result<()> {
+        fs::create_dir_all(self.path("empty"))?;
+        let checked = self.toolcrib(&["check", "--read", "empty"]).output()?;
+        ensure!(checked.status.success(), "{}", String::from_utf8_lossy(&checked.stdout));
+        Ok(())
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {

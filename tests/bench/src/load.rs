@@ -43,7 +43,7 @@ fn empty_cache(lab: &Lab) -> Result<()> {
         time(|| first_result(lab, &[], *list_first))
     })?;
     row("Spawn to first result", times.into_iter().map(duration));
-    Ok(())
+    lab.compile_bundled()
 }
 
 fn many_plugins(lab: &Lab) -> Result<()> {

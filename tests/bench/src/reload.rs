@@ -98,7 +98,7 @@ fn python_call(lab: &Lab) -> Result<()> {
 /// The list is asked for first, which sets the Python plugin compiling.
 fn start_beside_a_compile(lab: &Lab) -> Result<()> {
     fs::remove_dir_all(lab.path(".cache/toolcrib"))?;
-    Session::open(lab.toolcrib(&[]), Era::Old)?.request("tools/list", json!({}))?;
+    lab.compile_bundled()?;
     let mut flags: [&[&str]; 2] = [&["--plugin", "python.wasm"], &[]];
     let times = alternate(9, &mut flags, |flags| {
         time(|| {
@@ -132,9 +132,8 @@ fn build_python(lab: &Lab, greeting: &str) -> Result<Vec<u8>> {
 fn serve(lab: &Lab, name: &str, wasm: &[u8]) -> Result<Session> {
     let file = format!("{name}.wasm");
     lab.write(&file, wasm)?;
+    lab.compile_bundled()?;
     let mut server = Session::open(lab.toolcrib(&["--plugin", &file]), Era::Old)?;
-    // Listing waits for the bundled plugins, whose compiles would otherwise be timed too.
-    server.request("tools/list", json!({}))?;
     server.call(&format!("{name}__greet"), json!({ "name": "Ada" }))?;
     Ok(server)
 }
