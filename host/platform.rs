@@ -20,7 +20,10 @@ pub fn data_folder() -> Option<PathBuf> {
 }
 
 pub fn state_folder() -> Option<PathBuf> {
-    Some(etcetera::choose_base_strategy().ok()?.state_dir()?.join("toolcrib"))
+    let folders = etcetera::choose_base_strategy().ok()?;
+    // Windows has no folder for state. Its local one, unlike that for data, doesn't roam.
+    let windows = || folders.cache_dir().join("toolcrib-state");
+    Some(folders.state_dir().map_or_else(windows, |state| state.join("toolcrib")))
 }
 
 /// Makes sure that `path` is a folder that only this user can enter.
@@ -45,6 +48,16 @@ pub fn make_private_folder(path: &Path) -> io::Result<()> {
 #[cfg(not(unix))]
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
+}
+
+/// Like `make_private_folder`, and closes a folder that others could read.
+pub fn make_secret_folder(path: &Path) -> io::Result<()> {
+    make_private_folder(path)?;
+    #[cfg(unix)]
+    if !is_private_file(path)? {
+        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    }
+    Ok(())
 }
 
 /// Whether this user owns the file, and no other may read or write it.
@@ -73,8 +86,15 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn of(path: &Path) -> Option<Self> {
-        let metadata = fs::metadata(path).ok()?;
-        Some(Self {
+        fs::metadata(path).ok().map(Self::new)
+    }
+
+    pub fn of_file(file: &fs::File) -> Option<Self> {
+        file.metadata().ok().map(Self::new)
+    }
+
+    fn new(metadata: fs::Metadata) -> Self {
+        Self {
             length: metadata.len(),
             modified: metadata.modified().ok(),
             #[cfg(unix)]
@@ -82,7 +102,7 @@ impl Stamp {
                 use std::os::unix::fs::MetadataExt;
                 (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
             },
-        })
+        }
     }
 
     /// Whether every later change is sure to give another stamp. That takes a file system with true

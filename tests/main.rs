@@ -22,6 +22,7 @@ mod layout;
 mod network;
 mod operators;
 mod plain;
+mod released;
 mod reload;
 mod sandbox;
 mod schemas;

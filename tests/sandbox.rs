@@ -96,7 +96,16 @@ fn a_call_after_many_quick_ones_has_its_own_refusals_and_the_newest_settings() {
         settings.map(|settings| home.config(format!("[plugins.probe]\n{settings}")));
         client.call(tool, arguments)
     };
-    assert_contains!(after_many(None, "probe__gpus", json!({})).err(), "`gpu = true`");
+    // The plugin gets only an error code here, so these words must come from this call's own notes.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = json!({ "address": listener.local_addr().unwrap() });
+    for _ in 0..20 {
+        assert_contains!(
+            after_many(None, "probe__connect", address.clone()).err(),
+            "can't open sockets"
+        );
+        assert!(!after_many(None, "probe__panic", json!({})).err().contains("sockets"));
+    }
     let hog = after_many(Some("memory = '8MiB'"), "probe__allocate", json!({ "mib": 9 }));
     assert_contains!(hog.err(), "out of memory");
     assert_eq!(after_many(Some("env.A = 'b'"), "probe__env", json!({ "name": "A" })).ok(), "b");

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
 use std::time::Instant;
 
 use tokio::sync::Notify;
@@ -19,6 +20,7 @@ static TOTAL: Mutex<Total> = Mutex::new(Total {
     limit: u64::MAX,
     used: 0,
     overdrawn_by: None,
+    last_taken_on: None,
     waiting: BTreeSet::new(),
     last_wait_ended: None,
 });
@@ -28,6 +30,7 @@ struct Total {
     limit: u64,
     used: u64,
     overdrawn_by: Option<u64>,
+    last_taken_on: Option<ThreadId>,
     waiting: BTreeSet<Place>,
     last_wait_ended: Option<Instant>,
 }
@@ -52,6 +55,7 @@ impl Total {
             return false;
         }
         self.used += bytes;
+        self.last_taken_on = Some(thread::current().id());
         self.overdrawn_by = (self.used > self.limit).then_some(place.number);
         true
     }
@@ -70,6 +74,15 @@ impl Total {
 /// It holds for the calls under way too.
 pub fn set_total_limit(bytes: u64) {
     Total::change(|total| total.limit = bytes);
+}
+
+/// For a call that blocks its own thread until another call ends. If it has the overdraft, it hands
+/// that on, since the other may be waiting for memory.
+pub fn step_aside() {
+    let mut total = TOTAL.lock().unwrap();
+    if total.last_taken_on == Some(thread::current().id()) && total.overdrawn_by.take().is_some() {
+        TOTAL_CHANGED.notify_waiters();
+    }
 }
 
 pub fn total_limit() -> u64 {

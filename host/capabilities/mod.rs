@@ -31,7 +31,7 @@ const MAX_RANDOM_BYTES: u64 = 1 << 20;
 /// What the operator granted one plugin.
 pub struct Grants {
     pub plugin: Arc<str>,
-    pub files: files::Grant,
+    pub files: Arc<files::Grant>,
     pub gpu: Option<Arc<gpu::Sources>>,
     pub env: Vec<(String, String)>,
     pub http: http::Grant,
@@ -41,7 +41,7 @@ impl Grants {
     pub fn new(config: &PluginConfig, own_files: &OwnFiles, gpus: &Arc<gpu::Sources>) -> Self {
         Self {
             plugin: config.name.as_str().into(),
-            files: files::Grant::new(&config.name, &config.files, own_files),
+            files: files::Grant::new(&config.name, &config.files, own_files).into(),
             gpu: config.gpu.then(|| gpus.clone()),
             env: config.env.clone(),
             http: config.http.clone(),
@@ -49,7 +49,7 @@ impl Grants {
     }
 
     pub fn none(plugin: &str) -> Self {
-        let files = files::Grant::new(plugin, &Default::default(), &Default::default());
+        let files = files::Grant::new(plugin, &Default::default(), &Default::default()).into();
         Self { plugin: plugin.into(), files, gpu: None, env: Vec::new(), http: Default::default() }
     }
 
@@ -99,6 +99,7 @@ impl State {
         memory_bytes: u64,
         denials: Denials,
         progress: Option<progress::Listener>,
+        activity: Option<Arc<files::Activity>>,
     ) -> Self {
         let stderr = Prints::new(grants.plugin.clone());
         let mut wasi = WasiCtx::builder();
@@ -108,7 +109,7 @@ impl State {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         Self {
-            files: files::State::new(access),
+            files: files::State::new(access, activity),
             http: http::State::new(&grants, &denials),
             memory: memory::Allowance::new(memory_bytes),
             wasi: wasi.build(),

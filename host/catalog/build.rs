@@ -118,6 +118,7 @@ async fn list(plugin: &str, code: &Lazy<Code>) -> Result<Lists> {
         limits: LISTING_LIMITS,
         denials: Default::default(),
         progress: None,
+        activity: None,
         turn: None,
     };
     let code = code.clone().await.map_err(|error| anyhow!(error))?;

@@ -1,14 +1,18 @@
 //! One round of a call: find the item, check the arguments, get approval, run the plugin.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value};
 
+use super::advice::Advice;
 use super::conversation::{Conversation, Forms};
 use super::offer::{Offer, Plugin};
 use super::output::Output;
-use super::{Catalog, Closing, Standing, Trail, advice};
+use super::{Catalog, Closing, Standing, Trail};
+use crate::capabilities::files::Activity;
 use crate::capabilities::{Access, Denials, progress};
 use crate::config::ToolMode;
-use crate::sandbox::{self, Finished, Interface, Job, Limits, Request, Stop, Turn};
+use crate::sandbox::{self, Content, Finished, Interface, Job, Limits, Request, Stop, Turn};
 use crate::text::shorten;
 
 pub struct Call {
@@ -155,12 +159,15 @@ pub(super) async fn run(
         .clone()
         .await
         .map_err(|error| super::not_loaded(&plugin.config.name, &error))?;
+    let activity =
+        plugin.grants.files.can_read().then(|| Arc::new(Activity::new(&offer.key, arguments)));
     let job = Job {
         grants: plugin.grants.clone(),
         access: offer.access(),
         limits: Limits { timeout: plugin.config.timeout, memory_bytes: plugin.config.memory_bytes },
         denials: denials.clone(),
         progress: caller.progress.clone(),
+        activity: activity.clone(),
         turn,
     };
     let request = Request {
@@ -169,19 +176,41 @@ pub(super) async fn run(
         context: json_text(context),
     };
     caller.trail.running(&denials);
+    let advice = Advice { plugin, denials: &denials, activity: activity.as_deref() };
     let ended = tokio::select! {
         biased;
-        ended = sandbox::call(code, job, interface, request) => ended,
-        () = grace_over => return Err("The call was stopped because the server is shutting down.".to_owned()),
+        ended = sandbox::call(code, job, interface, request) => Some(ended),
+        () = grace_over => None,
+    };
+    let Some(ended) = ended else {
+        caller.trail.cut_short();
+        let cause = "The call was stopped because the server is shutting down.".to_owned();
+        return Err(advice.after_stop(&cause.into()));
     };
     match ended.inspect_err(|stopped| caller.trail.stopped(stopped)) {
-        Ok(Finished { outcome: Ok(reply), .. }) => Ok(Ok(reply)),
+        Ok(Finished { outcome: Ok(mut reply), .. }) => {
+            if let Some(activity) = activity.as_ref().filter(|_| interface == Interface::Tools) {
+                add_notices(&mut reply, activity.after_success());
+            }
+            Ok(Ok(reply))
+        }
         Ok(Finished { outcome: Err(Stop::InputRequired(questions)), .. }) => Ok(Err(questions)),
         Ok(Finished { outcome: Err(Stop::Error(message)), read_environment }) => {
-            Err(advice::after_error(plugin, &message, read_environment, &denials))
+            Err(advice.after_error(&message, read_environment))
         }
-        Err(stopped) => Err(advice::after_stop(plugin, &stopped, &denials)),
+        Err(stopped) => Err(advice.after_stop(&stopped)),
     }
+}
+
+/// The host's own words go in a part of their own, after the plugin's.
+fn add_notices(reply: &mut sandbox::Reply, notices: Vec<String>) {
+    if notices.is_empty() {
+        return;
+    }
+    if reply.content.is_empty() {
+        reply.content.extend(reply.structured.clone().map(Content::Text));
+    }
+    reply.content.push(Content::Text(format!("[{}]", notices.join(" "))));
 }
 
 /// Quicker than `Display`.

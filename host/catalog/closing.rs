@@ -11,12 +11,6 @@ const GRACE: Duration = Duration::from_millis(1500);
 /// Set once a call has run out of grace.
 static OVERRUN: AtomicBool = AtomicBool::new(false);
 
-/// Whether a call that failed with this error was stopped by the closing. A plugin could use the same
-/// words at any other time.
-pub(super) fn cut_short(error: &str) -> bool {
-    OVERRUN.load(Relaxed) && error.contains("shutting down")
-}
-
 pub struct Closing {
     grace: Duration,
     begun: CancellationToken,

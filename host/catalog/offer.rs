@@ -18,7 +18,7 @@ pub struct Plugin {
     pub config: Arc<PluginConfig>,
     pub grants: Arc<Grants>,
     pub build: Arc<Build>,
-    /// WASI has no file locks, so calls that hold write access take turns.
+    /// Calls that hold write access start in the order that they came in.
     pub write_turn: Arc<Mutex<()>>,
 }
 

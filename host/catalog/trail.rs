@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::approval::Approval;
 use super::offer::Offer;
-use super::{Call, Catalog, Failure, Interface, closing};
+use super::{Call, Catalog, Failure, Interface};
 use crate::audit::Log;
 use crate::capabilities::Denials;
 use crate::config::ToolMode;
@@ -46,6 +46,8 @@ struct Record {
     runs: Vec<Denials>,
     /// Set once the sandbox has stopped the plugin, to the limit that it met, if any.
     stopped: Option<Option<String>>,
+    /// Whether it was stopped because the server is closing.
+    is_cut_short: bool,
     /// What it would be if the request ended now.
     outcome: &'static str,
 }
@@ -97,6 +99,7 @@ impl<'a> Trail<'a> {
             approval: None,
             runs: Vec::new(),
             stopped: None,
+            is_cut_short: false,
             outcome: "cancelled",
         }
     }
@@ -160,6 +163,10 @@ impl<'a> Trail<'a> {
         self.update(|record| record.stopped = Some(stopped.limit().map(str::to_owned)));
     }
 
+    pub(super) fn cut_short(&self) {
+        self.update(|record| record.is_cut_short = true);
+    }
+
     /// The request may now end, or go on to another round.
     pub(super) fn asking(&self) {
         self.update(|record| record.outcome = "input_required");
@@ -176,7 +183,7 @@ impl<'a> Trail<'a> {
             Err(Failure::NotServed(error)) => ("not_served", Some(error)),
             Err(Failure::BadArguments(error)) => ("bad_arguments", Some(error)),
             Err(Failure::Failed(error)) if record.runs.is_empty() => ("refused", Some(error)),
-            Err(Failure::Failed(error)) if closing::cut_short(error) => ("cancelled", Some(error)),
+            Err(Failure::Failed(error)) if record.is_cut_short => ("cancelled", Some(error)),
             Err(Failure::Failed(error)) if record.stopped.is_some() => ("stopped", Some(error)),
             Err(Failure::Failed(error) | Failure::CannotAsk(error)) => ("error", Some(error)),
         };

@@ -15,6 +15,7 @@ mod project;
 mod remove;
 mod serve;
 mod terminal;
+mod undo;
 
 use std::process::ExitCode;
 
@@ -57,6 +58,8 @@ enum Command {
     Call(call::Args),
     /// Answer the calls that wait for a yes, from clients that can't ask
     Approve,
+    /// Put back a file that a call replaced or deleted
+    Undo(undo::Args),
     /// Show what each plugin serves and can touch; exit with 1 on a fault
     Check(check::Args),
     /// Install a plugin from a file, a URL or a registry, pinned by its digest
@@ -99,6 +102,7 @@ pub fn run() -> ExitCode {
         Command::List(args) => block_on(list::run(args)),
         Command::Call(args) => block_on(call::run(args)),
         Command::Approve => approve::run(),
+        Command::Undo(args) => undo::run(args),
         Command::Check(args) => block_on(check::run(args)),
         Command::Add(args) => block_on(add::run(args)),
         Command::Remove(args) => remove::run(args),

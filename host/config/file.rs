@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::values::{
     Digest, EnvName, Memory, PluginName, Template, Timeout, ToolMode, TotalMemory, UserPath,
 };
-use crate::capabilities::files::Pattern;
+use crate::capabilities::files::{Pattern, undo};
 use crate::capabilities::{gpu, http};
 use crate::text::did_you_mean;
 
@@ -30,6 +30,8 @@ pub struct Settings {
     /// Each plugin's source, grants and limits, by its name.
     #[schemars(with = "BTreeMap<String, PluginTable>")]
     pub plugins: BTreeMap<toml::Spanned<PluginName>, PluginTable>,
+    /// What is kept of the files that calls replace or delete.
+    pub undo: undo::Settings,
     /// Where to look for GPUs, beyond this machine.
     pub gpu: gpu::Settings,
     /// Who may use `--http`, and how much.

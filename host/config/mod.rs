@@ -131,7 +131,10 @@ impl Config {
         }
         let base = self.file.folder().unwrap_or(Path::new(""));
         match source.and_then(|source| PluginConfig::resolve(name, source, table, base, flags)) {
-            Ok(plugin) => drop(self.plugins.insert(name.to_owned(), Arc::new(plugin))),
+            Ok(mut plugin) => {
+                plugin.files.undo = self.file.settings.undo;
+                self.plugins.insert(name.to_owned(), Arc::new(plugin));
+            }
             Err(error) => {
                 drop(self.left_out.insert(name.to_owned(), LeftOut::Fault(format!("{error:#}"))))
             }
@@ -189,7 +192,12 @@ impl Config {
     /// What no grant may reach, because changing it would change the grants or run code.
     pub fn own_files(&self) -> OwnFiles {
         let audit = self.audit.as_ref().map(|log| log.path.clone());
-        let folders = [platform::config_folder(), platform::cache_folder(), store::folder()];
+        let folders = [
+            platform::config_folder(),
+            platform::cache_folder(),
+            platform::state_folder(),
+            store::folder(),
+        ];
         let hidden = folders.into_iter().chain([self.file.path.clone(), audit.clone()]);
         let read_only = [std::env::current_exe().ok(), self.plugins_folder()];
         OwnFiles {

@@ -92,6 +92,7 @@ impl PluginConfig {
             write: folders(&flags.write, &table.write).context("in `write`")?,
             hide: table.hide,
             reveal: table.reveal,
+            undo: Default::default(),
         };
         let env = table.env.into_iter().map(|(name, value)| Ok((name.0, value.expand()?)));
         // A tool may be named as it is served or as its plugin lists it.

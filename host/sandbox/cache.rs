@@ -51,6 +51,11 @@ impl Cache {
     #[cfg(unix)]
     pub fn private_copy(&self, key: &str) -> Option<File> {
         let (path, folder) = (self.path(key)?, self.folder.as_ref()?);
+        // Under a low `ulimit -f`, making any copy would end the process, even one in memory.
+        let max_bytes = rustix::process::getrlimit(rustix::process::Resource::Fsize).current;
+        if max_bytes.is_some_and(|max| path.metadata().is_ok_and(|entry| entry.len() > max)) {
+            return self.has(key).then(|| File::open(&path).ok())?;
+        }
         let (stamp, copy) = (Stamp::of(&path)?, unnamed_file(folder).ok()?);
         // A file system that can share blocks does so here.
         let fill = || io::copy(&mut File::open(&path)?, &mut &copy);

@@ -15,12 +15,18 @@ use wasmtime::Store;
 use wasmtime::component::Instance;
 
 use super::clock::{FIRST_SLICE_TICKS, TICK};
+use super::turn::MAX_TURN;
 use super::{CLOCK, Code, Stopped, Turn, failure, made, spare};
+use crate::capabilities::files::Activity;
 use crate::capabilities::{Access, Denials, Grants, State, progress};
 
 /// After this many slow calls, a plugin's next ones start on their own threads. One alone may only
 /// have lost its turn on a busy processor.
 const SLOW_STREAK: u32 = 2;
+/// A call that has changed a file by its deadline gets this long to say so.
+const TIME_TO_REPORT: Duration = Duration::from_secs(1);
+/// How many times that it gets while the disk is still making a change.
+const MAX_WAITS_FOR_DISK: usize = 10;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -35,7 +41,8 @@ pub struct Job {
     pub limits: Limits,
     pub denials: Denials,
     pub progress: Option<progress::Listener>,
-    /// Held until the instance is gone, which may be after its caller has given up.
+    /// Present if it holds a folder.
+    pub activity: Option<Arc<Activity>>,
     pub turn: Option<Turn>,
 }
 
@@ -61,8 +68,10 @@ pub(super) async fn run<T: Send + 'static>(
         };
         (turn, instances.acquire().await)
     };
-    let admitted = timeout(limits.timeout, admission).await.map_err(|_| failure::busy(limits))?;
+    let (turn, admitted) =
+        timeout(limits.timeout, admission).await.map_err(|_| failure::busy(limits))?;
 
+    let activity = job.activity.clone().map(StopOnDrop);
     let starts_here = !job.grants.may_block() && code.slow_streak.load(Relaxed) < SLOW_STREAK;
     // Closing files that were only read needn't hold up the reply.
     let may_reply_first = job.grants.may_block() && job.access == Access::ReadOnly;
@@ -88,7 +97,7 @@ pub(super) async fn run<T: Send + 'static>(
     }
 
     // The deadline is kept here, since that thread may be stuck in a host call.
-    let (mut sender, result) = oneshot::channel();
+    let (mut sender, mut result) = oneshot::channel();
     tokio::task::spawn_blocking(move || {
         tokio::runtime::Handle::current().block_on(async {
             tokio::select! {
@@ -101,13 +110,58 @@ pub(super) async fn run<T: Send + 'static>(
             }
         });
     });
-    match timeout(limits.timeout, result).await {
-        Ok(Ok(result)) => result,
-        Ok(Err(_)) => {
+    let pass_turn = async {
+        if let Some((_turn, activity)) = turn.zip(activity.as_ref()) {
+            let _ = timeout(MAX_TURN, activity.0.queued.notified()).await;
+        }
+        std::future::pending().await
+    };
+    let in_time = tokio::select! {
+        biased;
+        in_time = timeout(limits.timeout, &mut result) => in_time.ok(),
+        never = pass_turn => never,
+    };
+    let ended = match (in_time, &activity) {
+        (None, Some(activity)) => last_word(&activity.0, &mut result).await,
+        (ended, _) => ended,
+    };
+    match ended {
+        Some(Ok(result)) => result,
+        Some(Err(_)) => {
             Err("toolcrib failed while running the plugin. Its log says why.".to_owned().into())
         }
-        Err(_) => Err(failure::timed_out(limits)),
+        None => Err(failure::timed_out(limits)),
     }
+}
+
+/// However the wait for a call ends, the call begins no change afterwards.
+struct StopOnDrop(Arc<Activity>);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}
+
+/// The result of a call that passed its deadline, if it had made all its changes by then. Calling
+/// that a timeout would have the model make them again.
+async fn last_word<T>(
+    activity: &Activity,
+    mut result: impl Future<Output = T> + Unpin,
+) -> Option<T> {
+    activity.stop();
+    for _ in 0..MAX_WAITS_FOR_DISK {
+        let was_changing = activity.is_changing();
+        if !activity.may_be_complete() {
+            break;
+        }
+        match timeout(TIME_TO_REPORT, &mut result).await {
+            Ok(result) => return activity.may_be_complete().then_some(result),
+            Err(_) if was_changing => {}
+            Err(_) => break,
+        }
+    }
+    None
 }
 
 /// The store is given even if starting fails, since it holds what the plugin printed.
@@ -116,8 +170,8 @@ async fn fresh_instance(code: &Arc<Code>, job: Job) -> (Store<State>, anyhow::Re
         store.set_epoch_deadline(FIRST_SLICE_TICKS);
         return (store, Ok(instance));
     }
-    let Job { grants, access, limits, denials, progress, .. } = job;
-    let state = State::new(grants, access, limits.memory_bytes, denials, progress);
+    let Job { grants, access, limits, denials, progress, activity, .. } = job;
+    let state = State::new(grants, access, limits.memory_bytes, denials, progress, activity);
     let mut store = code.new_store(state);
     let instance = code.start(&mut store).await;
     (store, instance)

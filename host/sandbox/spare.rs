@@ -76,7 +76,7 @@ pub fn after_reply(
 
 /// `None` if starting waits, fails or is refused something, all of which a call should see for itself.
 fn start(code: Arc<Code>, grants: Arc<Grants>, memory_bytes: u64) -> Option<Spare> {
-    let state = State::new(grants, Access::ReadOnly, memory_bytes, Default::default(), None);
+    let state = State::new(grants, Access::ReadOnly, memory_bytes, Default::default(), None, None);
     let (started, mut store) = (Instant::now(), code.new_store(state));
     let instance = code.start(&mut store).now_or_never()?.ok()?;
     let is_clean = store.data().denials.list().is_empty();

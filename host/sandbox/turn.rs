@@ -1,11 +1,17 @@
-//! A place in the queue of calls that run one at a time.
+//! A place in the queue of a plugin's writing calls.
+//!
+//! Writes that are sent together often build on each other, so each starts when the last has ended.
+//! One that is slow gives up its turn, and from then on holds up only the files that it has locked.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, ready};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::task::unconstrained;
+
+pub(super) const MAX_TURN: Duration = Duration::from_millis(250);
 
 pub struct Turn(BoxFuture<'static, OwnedMutexGuard<()>>);
 

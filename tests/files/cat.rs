@@ -20,7 +20,6 @@ fn gives_ranges_and_tails() {
     assert!(lines(2, Some(1)).ok().starts_with("two\n\n[Stopped before line 3,"));
     assert!(lines(-2, Some(1)).ok().starts_with("two\n\n[Stopped before line 1 from the end,"));
     assert_contains!(lines(4, None).err(), "ends at line 3");
-    assert_contains!(lines(1, Some(0)).err(), "`limit`");
 }
 
 #[test]
@@ -71,7 +70,7 @@ fn paging_returns_the_whole_text_once() {
     let lines: String = (0..30_000).map(|number| format!("line {number}\n")).collect();
     let mixed = format!("short\n{}\nend", "😀x".repeat(40_000));
     // The CR is the last byte of a full page.
-    let split = format!("{}\nend", "x".repeat(49_999));
+    let split = format!("{}\nend", "x".repeat(35_999));
     for (bytes, encoding, text) in [
         (one_line.clone().into_bytes(), None, one_line),
         (lines.replace('\n', "\r\n").into_bytes(), None, lines),
@@ -83,6 +82,33 @@ fn paging_returns_the_whole_text_once() {
         let pages = project.cat_pages(json!({ "path": "a", "encoding": encoding }));
         assert!(pages.len() > 1 && pages.concat() == text, "{encoding:?}, {} bytes", text.len());
     }
+}
+
+#[test]
+fn every_kind_of_text_comes_in_pages_that_no_client_cuts() {
+    let mut project = Project::new();
+    for line in [
+        "x\n",
+        "\"\\\"\t\"\"\"\"\"\"\"\"\"\"\"\"\n",
+        "\u{1b}[1m\u{1b}[0m\u{1b}[K\n",
+        "日本語の文章です。日本語の文章です。\n",
+    ] {
+        let text = line.repeat(8000);
+        project.put("a", &text);
+        assert_eq!(project.cat_pages(json!({ "path": "a", "limit": 100_000 })).concat(), text);
+        project.all_pages("grep", json!({ "pattern": ".", "context": 20, "offset": 7000 }));
+    }
+}
+
+#[test]
+fn zero_or_nothing_for_an_optional_argument_leaves_it_out() {
+    let mut project = Project::new();
+    project.put("a", "one\ntwo\n");
+    let filled = json!({ "path": "a", "offset": 0, "limit": 0, "encoding": "", "cursor": "" });
+    assert_eq!(project.fs("cat", filled).ok(), "one\ntwo\n");
+    assert_contains!(project.fs("ls", json!({ "path": "", "depth": 0, "offset": 0 })).ok(), "Z a");
+    let filled = json!({ "pattern": "two", "path": "", "glob": "", "context": 0, "encoding": "" });
+    assert_eq!(project.fs("grep", filled).ok(), "a:2:two");
 }
 
 #[test]

@@ -158,11 +158,11 @@ fn ordinary_code_works_with_relative_and_absolute_paths() {
 }
 
 #[test]
-fn a_new_folder_that_may_be_an_absolute_path_is_refused() {
+fn a_new_folder_outside_the_grant_is_not_made_inside_it() {
     let mut project = Project::new();
     let outside = project.home.path("outside");
     let refusal = project.client.call("raw__log", json!({ "folder": outside, "text": "" })).err();
-    assert_contains!(refusal, "may mean /", "full path");
+    assert_contains!(refusal, "outside the granted folders");
     project.client.call("raw__log", json!({ "folder": "made-here/new", "text": "" })).ok();
     assert_eq!(project.names("."), ["made-here"]);
 }

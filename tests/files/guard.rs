@@ -1,14 +1,14 @@
 //! Hidden and read-only names, against a plugin that makes its own WASI calls.
 
-use std::fs;
 use std::os::unix::net::UnixListener;
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use super::Project;
 use crate::assert_contains;
-use crate::harness::json;
+use crate::harness::{PATIENCE, json};
 
 #[test]
 fn secrets_are_not_listed_read_or_searched() {
@@ -23,10 +23,14 @@ fn secrets_are_not_listed_read_or_searched() {
     project.put("a/id_ed25519.pub", "needle");
     assert_eq!(
         project.raw("list .; list a").ok(),
-        ".env.example a\n.config .docker id_ed25519.pub"
+        ".env.example a\n.config .docker id_ed25519.pub\n\
+         [11 entries were hidden from this call, as they may hold secrets.]"
     );
     let found = project.fs("grep", json!({ "pattern": "needle", "no_ignore": true })).ok();
-    assert_eq!(found, ".env.example:1:needle\na/id_ed25519.pub:1:needle");
+    assert_eq!(
+        found,
+        ".env.example:1:needle\na/id_ed25519.pub:1:needle\n[13 hidden entries were left out, as they may hold secrets.]"
+    );
 }
 
 #[test]
@@ -120,6 +124,7 @@ fn files_that_run_code_are_read_only() {
         "write .git/config x",
         "write alias/hook x",
         "write .zshrc x",
+        "write dotfile x",
         "cd .git; write config x",
         "truncate .git/config",
         "touch .git/config",
@@ -128,14 +133,15 @@ fn files_that_run_code_are_read_only() {
         "rename .git free",
         "link .git/config free",
         "symlink .git free",
-        "rename plain .mcp.json",
+        "rename plain .gitconfig",
         "symlink plain .bashrc",
-        "write .MCP.json x",
-        "write claude_desktop_config.json x",
+        "write .PROFILE x",
     ];
     project.refuses(&scripts, "is read-only");
+    project.refuses(&["rename plain .mcp.json", "write claude_desktop_config.json x"], "is hidden");
     for name in [".claude", ".cursor", ".vscode", ".codex", ".gemini", ".GIT"] {
-        project.refuses(&[&format!("mkdir {name}")], &format!("reveal = [{name:?}]"));
+        project
+            .refuses(&[&format!("mkdir {name}")], &format!("reveal = [{:?}]", project.path(name)));
     }
     for call in ["write-as-reader", "stream-as-reader", "resize-as-reader"] {
         project.refuses(&[&format!("{call} .git/config")], "bad-descriptor");
@@ -172,7 +178,7 @@ fn granting_a_folder_lifts_only_a_read_only_name_above_it() {
     project.put(".claude/trees/fix/a", "a");
     project.put(".aws/credentials", "secret");
     assert_eq!(project.raw("write a b; read a").ok(), "done\nb");
-    project.refuses(&["read ../../../.aws/credentials"], r#"reveal = [".aws"]"#);
+    project.refuses(&["read ../../../.aws/credentials"], r#"/.aws/credentials"]`"#);
 }
 
 #[test]
@@ -207,30 +213,39 @@ fn open_files_and_written_bytes_are_capped_for_each_call() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn swapping_a_name_for_a_link_during_a_call_wins_no_race() {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+
     let mut project = Project::new();
     project.put("folder/f", "plain");
+    project.put("file", "plain");
     project.put("../outside/f", "secret");
     project.put(".ssh/f", "secret");
-    project.link("out", "../outside");
-    project.link("keys", ".ssh");
-    project.raw("read folder/f").ok();
-    let top = project.path("");
-    let steps = vec![["read", "swapped/f"]; 2000];
-    let has_ended = AtomicBool::new(false);
-    let seen = std::thread::scope(|scope| {
+    project.link("folder-link", "../outside");
+    project.link("file-link", ".ssh/f");
+    let (top, has_ended) = (project.path(""), AtomicBool::new(false));
+    let steps = [["read", "folder/f"], ["read", "file"]].repeat(1000);
+    let (mut seen, started) = (String::new(), Instant::now());
+    // These errors mean that the name became a link between the guard's look and its open.
+    let has_hit_both = |seen: &str| seen.contains("not-directory") && seen.contains("loop");
+    std::thread::scope(|scope| {
         scope.spawn(|| {
-            let names = ["folder", "out", "folder", "keys"].into_iter().cycle().take(1_000_000);
-            for name in names.take_while(|_| !has_ended.load(Relaxed)) {
-                fs::rename(top.join(name), top.join("swapped")).unwrap();
-                fs::rename(top.join("swapped"), top.join(name)).unwrap();
+            let is_running = |_: &_| !has_ended.load(Relaxed) && started.elapsed() < PATIENCE;
+            for name in ["folder", "file"].into_iter().cycle().take_while(is_running) {
+                let link = top.join(format!("{name}-link"));
+                renameat_with(CWD, top.join(name), CWD, link, RenameFlags::EXCHANGE).unwrap();
             }
         });
-        let seen = project.client.call("raw__run", json!({ "steps": steps, "keep_going": true }));
+        while !has_hit_both(&seen) && !seen.contains("secret") && started.elapsed() < PATIENCE {
+            seen += &project
+                .client
+                .call("raw__run", json!({ "steps": steps, "keep_going": true }))
+                .ok();
+        }
         has_ended.store(true, Relaxed);
-        seen.ok()
     });
-    assert!(seen.lines().count() == 2000 && !seen.contains("secret"));
+    assert!(!seen.contains("secret") && seen.contains("plain") && has_hit_both(&seen));
 }
 
 #[test]
@@ -254,6 +269,6 @@ fn autosaves_and_other_tools_logins_are_hidden() {
 #[test]
 fn vs_codes_settings_on_windows_are_read_only() {
     let mut project = Project::new();
-    project.put("AppData/Roaming/Code/User/mcp.json", "{}");
-    project.refuses(&["write AppData/Roaming/Code/User/mcp.json x"], "read-only");
+    project.put("AppData/Roaming/Code/User/tasks.json", "{}");
+    project.refuses(&["write AppData/Roaming/Code/User/tasks.json x"], "read-only");
 }

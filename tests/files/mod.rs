@@ -4,9 +4,13 @@ mod cat;
 mod edit;
 mod grants;
 mod guard;
+mod hostile;
 mod own_files;
 mod properties;
+mod races;
 mod search;
+mod secrets;
+mod undo;
 mod write;
 
 use std::fs;
@@ -74,8 +78,13 @@ impl Project {
     /// Runs raw WASI calls, written as `rename a b; read b`.
     #[track_caller]
     fn raw(&mut self, script: &str) -> ToolResult {
+        let id = self.start_raw(script);
+        self.client.finish_call(id)
+    }
+
+    fn start_raw(&mut self, script: &str) -> u64 {
         let steps: Vec<Vec<_>> = script.split("; ").map(|step| step.split(' ').collect()).collect();
-        self.client.call("raw__run", json!({ "steps": steps }))
+        self.client.start_call("raw__run", json!({ "steps": steps }))
     }
 
     /// Asserts that the guard, and not the disk, refuses each script.
@@ -92,7 +101,7 @@ impl Project {
         let mut lines = Vec::new();
         loop {
             let page = self.fs(tool, arguments.clone()).ok();
-            assert!(page.len() < 52_000);
+            assert_fits_every_client(&page);
             lines.extend(page.lines().filter(|line| !line.starts_with('[')).map(str::to_owned));
             let Some((_, rest)) = page.split_once("pass offset=") else { return lines };
             arguments["offset"] =
@@ -106,7 +115,7 @@ impl Project {
         let mut pages = Vec::new();
         loop {
             let page = self.fs("cat", arguments.clone()).ok();
-            assert!(page.len() < 52_000);
+            assert_fits_every_client(&page);
             let Some((text, note)) = page.rsplit_once("\n[Stopped ") else {
                 pages.push(page);
                 return pages;
@@ -115,6 +124,18 @@ impl Project {
             arguments = json!({ "path": arguments["path"], "cursor": note.split('"').nth(1) });
         }
     }
+}
+
+/// Codex and Gemini CLI cut a reply at 40,000 bytes of JSON, and opencode at 2,000 lines.
+#[track_caller]
+fn assert_fits_every_client(page: &str) {
+    assert!(json!(page).to_string().len() < 39_000 && page.lines().count() < 2000);
+}
+
+/// Text in the shape of a key, with `word` in its body.
+fn private_key(word: &str) -> String {
+    let (label, line) = ("OPENSSH PRIVATE KEY-----", format!("{word}0123456789").repeat(4));
+    format!("-----BEGIN {label}\n{line}\n{line}\n-----END {label}\n")
 }
 
 fn utf16le(text: &str) -> Vec<u8> {

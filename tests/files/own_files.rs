@@ -7,6 +7,7 @@ use super::Project;
 use crate::assert_contains;
 use crate::harness::{Home, fixture, json};
 
+const ONE_HIDDEN: &str = "[1 entry was hidden from this call, as it may hold secrets.]";
 const EVERYTHING: &str = "write = ['~/project', '/']\nreveal = ['*', '/**']";
 
 #[test]
@@ -14,7 +15,7 @@ fn the_config_the_cache_and_the_system_are_hidden() {
     let mut project = Project::with(EVERYTHING);
     project.put("../open", "open");
     project.link("sneaky", "../config/toolcrib");
-    assert_eq!(project.raw("read ../open; list ../config").ok(), "open\n");
+    assert_eq!(project.raw("read ../open; list ../config").ok(), format!("open\n\n{ONE_HIDDEN}"));
     let cache = format!("list {}/toolcrib", project.home.cache.display());
     let scripts = [
         "read ../config/toolcrib/config.toml",
@@ -58,7 +59,10 @@ fn a_config_and_a_plugin_inside_a_grant_cannot_be_replaced() {
     let moves = ["rename etc x", "rename build x", "unlink current", "rename mine current"];
     project.refuses(&moves, "can't be moved");
     assert_eq!(project.bytes("twin"), fs::read(fixture("raw")).unwrap());
-    assert_eq!(project.raw("write build/v1/beside x; list etc").ok(), "done\n");
+    assert_eq!(
+        project.raw("write build/v1/beside x; list etc").ok(),
+        format!("done\n\n{ONE_HIDDEN}")
+    );
 }
 
 #[test]

@@ -35,6 +35,8 @@ fn no_path_reaches_a_byte_outside_the_grant_or_hidden_in_it() {
     ];
     let mut project = Project::new();
     let outside = project.home.path("project2");
+    // The undo store will be made here.
+    project.home.write(".local/state/other", "");
     let mut reads_inside = 0;
     for seed in 0..40 {
         fs::remove_dir_all(project.path("")).unwrap();

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 
-use super::Project;
+use super::{Project, SHIFT_JIS, utf16be, utf16le};
 use crate::assert_contains;
 use crate::harness::{Client, Era, Home, json};
 
@@ -64,7 +64,8 @@ fn save_past_a_size_limit(on_limit: &str) -> (Project, u64) {
     let mut project = Project::new();
     project.put("a", "whole");
     // Waits until the plugins are in the cache.
-    project.client.tools();
+    project.raw("preopens").ok();
+    project.cat("a").ok();
     project.client.close();
     let mut command = project.home.program("sh");
     let script = format!("trap '{on_limit}' XFSZ; ulimit -c 0; ulimit -f 64; exec \"$0\"");
@@ -103,7 +104,7 @@ fn move_never_replaces() {
         ("b", "dangling", "never replaces"),
         ("a", "a/new/inner", "into itself"),
         ("absent", "new/x", "no such file"),
-        ("b", "new/.mcp.json", "is read-only"),
+        ("b", "new/.bashrc", "is read-only"),
         ("b", "../b", "outside"),
         ("b", "new/", "new name"),
     ] {
@@ -141,4 +142,111 @@ fn nothing_can_be_given_a_drafts_name() {
     let written = client.call("fs__write", json!({ "path": name, "content": "x" }));
     assert!([moved, written].iter().all(|result| result.err().contains("kept for drafts")));
     assert_eq!(home.read("out/a.txt"), "kept");
+}
+
+#[test]
+fn overwriting_keeps_the_encoding_the_mark_and_the_line_endings() {
+    let mut project = Project::new();
+    let cases: [(Vec<u8>, Vec<u8>); 6] = [
+        (b"a\r\nb\r\n".into(), "é\r\ny\r\n".into()),
+        (b"a\rb\r".into(), "é\ry\r".into()),
+        (b"a\nb\n".into(), "é\ny\n".into()),
+        ("\u{feff}a\n".into(), "\u{feff}é\ny\n".into()),
+        (utf16le("\u{feff}a\r\n"), utf16le("\u{feff}é\r\ny\r\n")),
+        (utf16be("\u{feff}a\n"), utf16be("\u{feff}é\ny\n")),
+    ];
+    for (before, after) in cases {
+        project.put("a", before);
+        project.fs("write", json!({ "path": "a", "content": "é\ny\n", "overwrite": true })).ok();
+        assert_eq!(project.bytes("a"), after);
+    }
+}
+
+#[test]
+fn overwriting_never_guesses_an_encoding() {
+    let mut project = Project::new();
+    project.put("a", [SHIFT_JIS, b"\r\n"].concat());
+    let mut write = |content: &str, encoding: &str| {
+        project.fs(
+            "write",
+            json!({ "path": "a", "content": content, "overwrite": true, "encoding": encoding }),
+        )
+    };
+    assert_contains!(write("x", "").err(), "Pass its `encoding`");
+    assert_contains!(write("😀", "shift_jis").err(), "can't store");
+    assert_contains!(write("\n日本語", "shift_jis").ok(), "Shift_JIS, CRLF");
+    assert_eq!(project.bytes("a"), [b"\r\n", SHIFT_JIS].concat());
+}
+
+/// An ACL as Linux stores it: the owner, user 4242, a group with no rights, the mask and the others.
+#[cfg(target_os = "linux")]
+fn acl() -> Vec<u8> {
+    let entries = [
+        (1u16, 6u16, u32::MAX),
+        (2, 6, 4242),
+        (4, 0, u32::MAX),
+        (16, 6, u32::MAX),
+        (32, 0, u32::MAX),
+    ];
+    let bytes = |(tag, rights, id): (u16, u16, u32)| {
+        [&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat()
+    };
+    2u32.to_le_bytes().into_iter().chain(entries.into_iter().flat_map(bytes)).collect()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn every_save_keeps_the_owner_the_acl_the_attributes_and_the_hard_links() {
+    use std::os::unix::fs::{MetadataExt, chown};
+
+    let mut project = Project::new();
+    let paths = ["single", "linked", "bare"].map(|name| project.put(name, "0"));
+    fs::hard_link(&paths[1], project.path("twin")).unwrap();
+    for path in &paths[..2] {
+        xattr::set(path, "system.posix_acl_access", &acl()).unwrap();
+        xattr::set(path, "user.tag", b"red").unwrap();
+        // Only root can, and for others the owner has to stay their own.
+        let _ = chown(path, Some(4243), Some(4244));
+    }
+    // A new file would inherit this.
+    xattr::set(project.path(""), "system.posix_acl_default", &acl()).unwrap();
+    let describe = |path: &Path| {
+        let (found, names) = (path.metadata().unwrap(), ["system.posix_acl_access", "user.tag"]);
+        (
+            found.mode(),
+            found.uid(),
+            found.gid(),
+            found.nlink(),
+            names.map(|it| xattr::get(path, it).unwrap()),
+        )
+    };
+    for (name, path) in ["single", "linked", "bare"].into_iter().zip(&paths) {
+        let before = describe(path);
+        project.fs("edit", json!({ "path": name, "old": "0", "new": "1" })).ok();
+        project.fs("write", json!({ "path": name, "content": "2", "overwrite": true })).ok();
+        project.raw(&format!("write {name} 3; write new 4; rename new {name}")).ok();
+        assert_eq!((project.bytes(name), describe(path)), (b"4".into(), before.clone()), "{name}");
+        project.home.run(&["undo", path.to_str().unwrap()]).ok();
+        assert_eq!((project.bytes(name), describe(path)), (b"2".into(), before), "{name}");
+    }
+    assert_eq!((project.bytes("twin"), project.names(".").len()), (b"2".into(), 4));
+}
+
+#[test]
+fn a_plain_write_that_runs_out_of_room_leaves_the_file_as_it_was() {
+    let (mut project, id) = save_past_a_size_limit("");
+    project.client.finish_call(id).err();
+    project.raw(&format!("write a {}", "x".repeat(200_000))).err();
+    assert_eq!(project.bytes("a"), b"whole");
+}
+
+#[test]
+fn a_plain_write_that_is_killed_can_be_undone() {
+    let mut project = Project::new();
+    project.put("a", "whole");
+    project.start_raw("write a half; await never");
+    project.client.wait_for_log("waiting");
+    project.client.child.kill().unwrap();
+    project.home.run(&["undo", "project/a"]).ok();
+    assert_eq!(project.bytes("a"), b"whole");
 }

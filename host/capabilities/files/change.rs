@@ -1,95 +1,92 @@
-//! Making, moving and removing names.
+//! Making, moving and removing names: what the rules allow. `saving` then makes the change.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::path::Path;
 
-use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Metadata, OpenOptions};
+use cap_fs_ext::DirExt;
+use cap_std::fs::Dir;
 
 use super::error::{Error, ErrorCode, Result};
 use super::open::OpenFolder;
 use super::pattern::names;
-use super::resolve::{Target, Use};
-use super::rules::join;
+use super::resolve::{Place, Target, Use};
+use super::rules::{Limit, join};
 use super::{Guard, os};
 use crate::drafts;
 
 /// A path, and the folder that it starts in.
 pub type At<'a> = (&'a OpenFolder, &'a str);
 
-/// Whether a move is allowed depends on what is moved, so no other plugin may swap it meanwhile.
-fn take_turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
-}
+/// A move that needs a look at more entries than this is refused.
+const MAX_COMPARED: usize = 200_000;
+const MAX_COMPARED_DEPTH: usize = 64;
 
 impl Guard<'_> {
-    pub fn create_folder(&mut self, (from, path): At) -> Result<()> {
-        let _turn = take_turn();
+    pub fn create_folder(&mut self, at: At) -> Result<()> {
         // Making every folder on the way down is common, and must pass those that are read-only.
-        if self.find(from, path, false, Use::Read)?.found.is_some() {
+        let mut target = self.find_locked(at, false, Use::Read, |found| found.is_none())?;
+        if target.found.is_some() {
             return Err(ErrorCode::Exist.into());
         }
-        let target = self.find(from, path, false, Use::Change)?;
-        let target = lasting(target)?;
-        // Once made, it would catch every absolute path that starts with its name.
-        if from.is_fallback && path.trim_end_matches('/') == target.name && os::is_at_top(path) {
-            return Err(refuse(format!(
-                "The new folder `{0}` may mean /{0} or {1}. Give its full path in a granted folder.",
-                target.name, target.path
-            )));
+        // A revealed file needs its folder, and an empty folder runs no code.
+        if target.verdict.leads_to_revealed && target.verdict.by_name == Limit::ReadOnly {
+            target.verdict.by_name = Limit::None;
+            self.check(&target.path, &target.verdict, Use::Change)?;
+        } else {
+            target = self.find(at.0, at.1, false, Use::Change)?;
         }
+        let target = lasting(target)?;
         self.budget().spend_on_entry()?;
-        Ok(target.dir.create_dir(&target.name)?)
+        self.saver().create(&target, || target.dir.create_dir(&target.name))
     }
 
     pub fn remove_folder(&mut self, at: At) -> Result<()> {
         let target = self.unpinned(at)?;
-        Ok(target.dir.remove_dir(&target.name)?)
+        self.saver().remove_folder(&target)
     }
 
     pub fn remove_file(&mut self, at: At) -> Result<()> {
-        let target = self.unpinned(at)?;
-        target.dir.remove_file_or_symlink(&target.name)?;
+        let mut target = self.unpinned(at)?;
+        self.vet_doomed(&mut target)?;
+        self.saver().remove_file(&target)?;
         self.call.drafts.remove(&target.path);
         Ok(())
     }
 
     pub fn rename(&mut self, from: At, to: At) -> Result<()> {
-        let _turn = take_turn();
-        let (source, target) = (self.unpinned(from)?, lasting(self.unpinned(to)?)?);
-        if !source.existing()?.is_file() && !source.standing.is_alike_beneath(&target.standing) {
+        let (mut source, mut target) = (self.unpinned(from)?, lasting(self.unpinned(to)?)?);
+        let moved = source.existing()?.clone();
+        self.vet_new_name(&mut source, &target)?;
+        self.vet_doomed(&mut target)?;
+        if !moved.is_file() && !self.keeps_its_rules(&source, &target) {
             return Err(refuse(format!(
                 "Moving {} to {} would change what is hidden or read-only beneath it. \
                  Move its files one by one.",
                 source.path, target.path
             )));
         }
-        if self.call.created.remove(&source.path)
-            && let Some(replaced) = target.found.as_ref().filter(|found| found.is_file())
-        {
-            keep_mode(&source, replaced)?;
-        }
-        source.dir.rename(&source.name, &target.dir, &target.name)?;
+        self.saver().rename(&source, &moved, &target)?;
         self.call.drafts.remove(&source.path);
+        if moved.is_dir() {
+            self.after_moving_into(parent(&target.path));
+        }
         Ok(())
     }
 
     /// The file must be writable where it is, since it can be written through its new name.
-    pub fn hard_link(&mut self, (from, path): At, follow: bool, to: At) -> Result<()> {
-        let _turn = take_turn();
-        let (source, target) =
-            (self.find(from, path, follow, Use::Change)?, lasting(self.unpinned(to)?)?);
+    pub fn hard_link(&mut self, from: At, follow: bool, to: At) -> Result<()> {
+        let mut source = self.find_locked(from, follow, Use::Change, |_| true)?;
+        let target = lasting(self.unpinned(to)?)?;
         if !source.existing()?.is_file() {
             return Err(refuse(format!("{} is not a regular file to link to.", source.path)));
         }
+        self.vet_new_name(&mut source, &target)?;
         self.budget().spend_on_entry()?;
-        Ok(source.dir.hard_link(&source.name, &target.dir, &target.name)?)
+        self.saver().hard_link(&source, source.existing()?, &target)
     }
 
     /// Other programs follow links with no guard, so a new one may only point down from its folder:
     /// that stays true wherever it is moved.
     pub fn symlink(&mut self, contents: &str, at: At) -> Result<()> {
-        let _turn = take_turn();
         let link = lasting(self.unpinned(at)?)?;
         let is_downward = |name| name != ".." && os::is_plain_name(name);
         if contents.starts_with('/') || !names(contents).all(is_downward) {
@@ -98,52 +95,104 @@ impl Guard<'_> {
                 link.path
             )));
         }
-        let folder = link.path.rsplit_once('/').map_or("", |(folder, _)| folder);
-        let pointee = self.judge_only(&join(folder, contents));
-        self.check(&pointee.path, &pointee.standing, Use::Change)?;
-        if !link.standing.is_alike_beneath(&pointee.standing) {
+        let pointee = self.judge_only(&join(parent(&link.path), contents));
+        self.check(&pointee.path, &pointee.verdict, Use::Change)?;
+        if !link.verdict.is_alike_beneath(&pointee.verdict) {
             return Err(refuse(format!(
                 "A link at {} would get around what is hidden or read-only beneath it or its target.",
                 link.path
             )));
         }
         self.budget().spend_on_entry()?;
-        Ok(DirExt::symlink(&*link.dir, contents, &link.name)?)
+        self.saver().create(&link, || os::symlink(Path::new(contents), &link))
     }
 
-    fn unpinned(&mut self, (from, path): At) -> Result<Target> {
-        let target = self.find(from, path, false, Use::Change)?;
-        if target.standing.is_pinned {
+    fn unpinned(&mut self, at: At) -> Result<Target> {
+        let target = self.find_locked(at, false, Use::Change, |_| true)?;
+        if target.verdict.is_pinned {
             return Err(refuse(format!(
-                "{} can't be moved, removed or replaced: it is, or leads to, a granted folder or \
-                 one of toolcrib's own files.",
+                "{} can't be moved, removed or replaced: it leads to a granted folder, to one of \
+                 toolcrib's own files, or to either end of a link with a protected name.",
                 target.path
             )));
         }
         Ok(target)
     }
+
+    /// Checks a name that is about to be removed or replaced, and remembers what it holds.
+    fn vet_doomed(&mut self, target: &mut Target) -> Result<()> {
+        match (self.vet_closed(target)?, &target.found) {
+            (Some((file, _)), Some(found)) => {
+                self.saver().opened(target, &file, found, false, true)?
+            }
+            (_, None) => self.saver().saw_nothing(&target.path),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Checks a file that is about to get a new name. Under a revealed one, nothing is screened.
+    fn vet_new_name(&mut self, source: &mut Target, target: &Target) -> Result<()> {
+        if let Some((file, Some(mut screen))) = self.vet_closed(source)?
+            && target.verdict.is_revealed
+            && !screen.is_clean(&file, 0..source.existing()?.len())?
+        {
+            return Err(self.grant.holds_key(&source.path));
+        }
+        Ok(())
+    }
+
+    /// Whether all that is beneath a folder or a link would be treated the same at `target`.
+    fn keeps_its_rules(&mut self, source: &Target, target: &Target) -> bool {
+        let place =
+            |it: &Target| Place { path: it.path.clone(), verdict: it.verdict.clone(), dir: None };
+        let (from, to, mut budget) = (place(source), place(target), MAX_COMPARED);
+        self.compare(&source.dir, &source.name, [from, to], &mut budget, 0).unwrap_or(false)
+    }
+
+    /// A rule such as `containers/auth.json` matters only if such a file is really there.
+    fn compare(
+        &mut self,
+        dir: &Dir,
+        name: &str,
+        [from, to]: [Place; 2],
+        budget: &mut usize,
+        depth: usize,
+    ) -> std::io::Result<bool> {
+        if from.verdict.is_alike_beneath(&to.verdict) {
+            return Ok(true);
+        }
+        if !self.grant.rules().differ_only_in_hiding(&from.verdict, &to.verdict)
+            || depth == MAX_COMPARED_DEPTH
+        {
+            return Ok(false);
+        }
+        // This fails for a link, whose contents can't be compared.
+        let dir = dir.open_dir_nofollow(name)?;
+        for entry in dir.entries()? {
+            let entry = entry?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let [from, to] = [&from, &to].map(|above| self.beneath(above, &name));
+            *budget = budget.saturating_sub(1);
+            if *budget == 0
+                || !from.verdict.is_alike(&to.verdict)
+                || !entry.metadata()?.is_file()
+                    && !self.compare(&dir, &name, [from, to], budget, depth + 1)?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| if folder.is_empty() { "/" } else { folder })
 }
 
 /// Whatever has a draft's name is left out of listings, and swept away.
 fn lasting(target: Target) -> Result<Target> {
-    match drafts::is_draft(&target.name) {
-        true => Err(refuse(format!(
-            "{} is a name that is kept for drafts. Choose another.",
-            target.path
-        ))),
-        false => Ok(target),
-    }
-}
-
-/// WASI has no chmod, so saving by rename would otherwise lose the mode.
-fn keep_mode(draft: &Target, replaced: &Metadata) -> Result<()> {
-    if !draft.existing()?.is_file() {
-        return Ok(());
-    }
-    let mut options = OpenOptions::new();
-    options.write(true).follow(FollowSymlinks::No).nonblock(true);
-    let file = draft.dir.open_with(&draft.name, &options)?.into_std();
-    Ok(os::copy_mode_and_owner(replaced, &file)?)
+    if drafts::is_draft(&target.name) { Err(Error::draft(&target.path)) } else { Ok(target) }
 }
 
 fn refuse(denial: String) -> Error {

@@ -7,7 +7,7 @@ pub use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use super::Grant;
 use super::resolve::Use;
-use super::rules::{Limit, Standing};
+use super::rules::{Limit, Verdict};
 use crate::capabilities::remedy;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -16,17 +16,39 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Error {
     pub code: ErrorCode,
     pub denial: Option<String>,
+    /// The path that a wider grant would allow. Plugins often try such a path and go on without it.
+    pub path: Option<String>,
 }
 
 impl Error {
     pub fn denied(code: ErrorCode, denial: String) -> Self {
-        Self { code, denial: Some(denial) }
+        Self { code, denial: Some(denial), path: None }
+    }
+
+    pub fn draft(path: &str) -> Self {
+        let denial = format!("{path} is a name that is kept for drafts. Choose another.");
+        Self::denied(ErrorCode::NotPermitted, denial)
+    }
+
+    /// How languages word this error.
+    pub fn symptoms(&self) -> &'static [&'static str] {
+        match self.code {
+            ErrorCode::Access => {
+                &["permission denied", "permissionerror", "eacces", "\"access\"", ": access"]
+            }
+            ErrorCode::ReadOnly => &["read-only", "readonly", "erofs"],
+            _ => &["no such file", "not found", "notfound", "enoent", "no-entry"],
+        }
+    }
+
+    fn at(self, path: &str) -> Self {
+        Self { path: Some(path.to_owned()), ..self }
     }
 }
 
 impl From<ErrorCode> for Error {
     fn from(code: ErrorCode) -> Self {
-        Self { code, denial: None }
+        Self { code, denial: None, path: None }
     }
 }
 
@@ -67,34 +89,56 @@ impl Grant {
             _ => format!("{path} is outside the granted folders: {}.", names.join(", ")),
         };
         let key = if to == Use::Change { "write" } else { "read" };
-        self.refuse(ErrorCode::Access, &cause, &format!("{key} = [\"FOLDER\"]"))
+        self.refuse(ErrorCode::Access, &cause, &format!("{key} = [\"FOLDER\"]")).at(path)
     }
 
-    pub(super) fn not_writable(&self, path: &str, folder: &str) -> Error {
+    pub(super) fn not_writable(&self, path: &str) -> Error {
+        let folder = path.rsplit_once('/').map_or(path, |(folder, _)| folder);
         let writable = self.folders.iter().filter(|folder| folder.is_writable);
         let writable: Vec<_> = writable.map(|folder| &*folder.name).collect();
         let mut cause = format!("{path} is in a folder that is granted for reading only.");
         if !writable.is_empty() {
             cause += &format!(" Writable folders: {}.", writable.join(", "));
         }
-        self.refuse(ErrorCode::ReadOnly, &cause, &format!("write = [{folder:?}]"))
+        self.refuse(ErrorCode::ReadOnly, &cause, &format!("write = [{folder:?}]")).at(path)
     }
 
-    pub(super) fn limited(&self, path: &str, standing: &Standing) -> Error {
-        let name = globset::escape(standing.limited_name.as_deref().unwrap_or_default());
-        let reveal = |code, cause| {
-            self.refuse(code, &format!("{path} is {cause}."), &format!("reveal = [{name:?}]"))
+    pub(super) fn limited(&self, path: &str, verdict: &Verdict) -> Error {
+        let own = |code, what| {
+            Error::denied(code, format!("{path} {what}. No grant changes that.")).at(path)
         };
-        let own =
-            |code, what| Error::denied(code, format!("{path} {what}. No grant changes that."));
-        match (standing.own, standing.by_name) {
+        let (code, cause) = match (verdict.own, verdict.by_name) {
             (Limit::Hidden, _) => {
-                own(ErrorCode::Access, "is toolcrib's or the system's, and hidden")
+                return own(ErrorCode::Access, "is toolcrib's or the system's, and hidden");
             }
-            (_, Limit::Hidden) => reveal(ErrorCode::Access, "hidden, as it may hold secrets"),
-            (Limit::ReadOnly, _) => own(ErrorCode::ReadOnly, "is toolcrib's code, and read-only"),
-            _ => reveal(ErrorCode::ReadOnly, "read-only, as it can run code or set grants"),
+            (_, Limit::Hidden) => (ErrorCode::Access, "hidden, as it may hold secrets"),
+            (Limit::ReadOnly, _) => {
+                return own(ErrorCode::ReadOnly, "is toolcrib's code, and read-only");
+            }
+            _ => (ErrorCode::ReadOnly, "read-only, as it can run code or set grants"),
+        };
+        match &verdict.link {
+            Some(link) => self.reveal(code, path, &format!("{cause}: {link} is a link to it")),
+            None => self.reveal(code, path, cause),
         }
+    }
+
+    pub(super) fn holds_key(&self, path: &str) -> Error {
+        self.reveal(ErrorCode::Access, path, "hidden, as it holds a private key")
+    }
+
+    pub(super) fn ambiguous(&self, path: &str, folder: &str) -> Error {
+        let denial = format!(
+            "`{path}` may mean /{path}, which is outside the granted folders, or {folder}/{path}. \
+             Give its full path in a granted folder. A Rust plugin avoids this doubt by declaring \
+             `needs: {{ write: true }}`."
+        );
+        Error::denied(ErrorCode::NotPermitted, denial)
+    }
+
+    fn reveal(&self, code: ErrorCode, path: &str, cause: &str) -> Error {
+        let pattern = toml::Value::from(globset::escape(path));
+        self.refuse(code, &format!("{path} is {cause}."), &format!("reveal = [{pattern}]")).at(path)
     }
 
     fn refuse(&self, code: ErrorCode, cause: &str, line: &str) -> Error {

@@ -1,32 +1,40 @@
 //! Folders, through our own `wasi:filesystem`, so that the guard binds every plugin.
 //!
 //! `rules` judges a path one name at a time. `resolve` walks it the same way, through open folders
-//! and never letting the system follow a link, so what is used is what was judged.
+//! and never letting the system follow a link, so what is used is what was judged. `links` and
+//! `secrets` add what a name alone doesn't tell. `saving` makes the changes, and `undo` keeps what
+//! they destroy.
 
+mod activity;
 mod change;
-mod defaults;
+mod entry;
 mod error;
+mod guard;
+mod links;
+mod list;
 mod open;
 mod os;
 mod pattern;
 mod resolve;
 mod rules;
 mod saving;
+mod secrets;
+mod slash;
 mod stream;
+pub mod undo;
 mod wasi;
 
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use cap_std::fs::Dir;
-
+pub use self::activity::Activity;
+use self::guard::Guard;
+pub use self::guard::State;
+use self::links::Links;
 pub use self::pattern::Pattern;
 use self::rules::Rules;
-use self::saving::{Draft, Swept};
-use self::stream::Budget;
+use self::saving::Swept;
 pub use self::wasi::link;
-use super::Access;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Settings {
@@ -34,6 +42,7 @@ pub struct Settings {
     pub write: Vec<PathBuf>,
     pub hide: Vec<Pattern>,
     pub reveal: Vec<Pattern>,
+    pub undo: undo::Settings,
 }
 
 /// toolcrib's own files and folders, which no grant reaches.
@@ -54,9 +63,11 @@ pub struct Grant {
     settings: Settings,
     own: OwnFiles,
     rules: OnceLock<Rules>,
+    links: Links,
     swept: Swept,
 }
 
+#[derive(Clone)]
 struct Folder {
     /// The guest path as the operator spelled it.
     name: String,
@@ -84,7 +95,8 @@ impl Grant {
         }
         let own = if folders.is_empty() { OwnFiles::default() } else { own.clone() };
         let (plugin, settings) = (plugin.to_owned(), settings.clone());
-        Self { plugin, folders, settings, own, rules: OnceLock::new(), swept: Swept::default() }
+        let (rules, links, swept) = Default::default();
+        Self { plugin, folders, settings, own, rules, links, swept }
     }
 
     pub fn can_read(&self) -> bool {
@@ -116,37 +128,12 @@ impl Grant {
     fn rules(&self) -> &Rules {
         self.rules.get_or_init(|| Rules::new(&self.folders, &self.settings, &self.own))
     }
-}
 
-/// One call's use of its grant.
-pub struct State {
-    access: Access,
-    budget: Option<Arc<Budget>>,
-    /// The granted folders that have been opened, by index.
-    roots: Vec<(usize, Arc<Dir>)>,
-    /// The files that this call made, which take on the mode of a file that they replace.
-    created: HashSet<String>,
-    /// The drafts that this call is writing, by path.
-    drafts: HashMap<String, Draft>,
-    /// A guest that has asked where to start makes its own paths absolute.
-    pub knows_its_folder: bool,
-}
-
-impl State {
-    pub fn new(access: Access) -> Self {
-        let (roots, created, drafts) = Default::default();
-        Self { access, budget: None, roots, created, drafts, knows_its_folder: false }
-    }
-}
-
-/// Every use of a path goes through here.
-struct Guard<'a> {
-    grant: &'a Grant,
-    call: &'a mut State,
-}
-
-impl Guard<'_> {
-    fn budget(&mut self) -> &Arc<Budget> {
-        self.call.budget.get_or_insert_default()
+    /// The host's path for a real guest path in a granted folder.
+    fn host_path(&self, path: &str) -> PathBuf {
+        let within = |folder: &Folder| {
+            Some(folder.on_host.join(std::path::Path::new(path).strip_prefix(&folder.real).ok()?))
+        };
+        self.folders.iter().find_map(within).map_or(path.into(), |it| it.components().collect())
     }
 }

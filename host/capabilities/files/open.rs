@@ -1,17 +1,19 @@
-//! Opening files and folders, and listing folders.
+//! Opening files and folders.
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::fs::File;
+use std::io::ErrorKind;
+use std::sync::{Arc, Mutex};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{FileType, Metadata, OpenOptions, ReadDir};
-use wasmtime_wasi::p2::bindings::sync::filesystem::types::{
-    DescriptorFlags, DescriptorType, DirectoryEntry, OpenFlags,
-};
+use cap_std::fs::{Metadata, OpenOptions};
+use wasmtime_wasi::p2::bindings::sync::filesystem::types::{DescriptorFlags, OpenFlags};
 
+use super::entry::Entry;
 use super::error::{Error, ErrorCode, Result};
 use super::resolve::{Place, Target, Use};
 use super::rules::Limit;
+use super::saving::{Draft, Write};
+use super::secrets::Screen;
 use super::stream::{OpenFile, Slot};
 use super::{Guard, os};
 use crate::drafts;
@@ -25,12 +27,6 @@ pub struct OpenFolder {
     pub place: Place,
     /// Whether this is the preopen `.`, where libc sends each path that no other preopen claims.
     pub is_fallback: bool,
-    _slot: Slot,
-}
-
-pub struct Listing {
-    folder: Arc<OpenFolder>,
-    entries: ReadDir,
     _slot: Slot,
 }
 
@@ -84,28 +80,27 @@ impl Guard<'_> {
         Ok(Descriptor::Folder(Arc::new(folder)))
     }
 
-    pub fn find(&mut self, from: &OpenFolder, path: &str, follow: bool, to: Use) -> Result<Target> {
-        if from.is_fallback && self.call.knows_its_folder {
-            return self.resolve(&from.place, &format!("/{path}"), follow, to);
+    /// Like `find`. If the call could change what it finds, and `needs_lock` says so, it also locks
+    /// the name and looks again, since another call may have changed it while this one waited.
+    pub fn find_locked(
+        &mut self,
+        (from, path): (&OpenFolder, &str),
+        follow: bool,
+        to: Use,
+        needs_lock: impl Fn(Option<&Metadata>) -> bool,
+    ) -> Result<Target> {
+        let target = self.find(from, path, follow, to)?;
+        if !needs_lock(target.found.as_ref()) || !self.may_change(&target.path, &target.verdict) {
+            return Ok(target);
         }
-        let relative = self.resolve(&from.place, path, follow, to);
-        // libc drops the leading slash, so `/etc/hosts` arrives just as `etc/hosts` does. It is
-        // taken as absolute only where the relative reading leads nowhere.
-        let is_absent = |dir: &Arc<cap_std::fs::Dir>, name| dir.symlink_metadata(name).is_err();
-        match (relative, path.split_once('/')) {
-            (Err(_), Some((first, rest)))
-                if from.is_fallback
-                    && !matches!(first, "" | "." | "..")
-                    && !rest.is_empty()
-                    && from.place.dir.as_ref().is_some_and(|dir| is_absent(dir, first))
-                    && os::is_at_top(first) =>
-            {
-                let absolute = self.resolve(&from.place, &format!("/{path}"), follow, to);
-                // To code that meant the relative path, it is only missing.
-                absolute.map_err(|error| Error { code: ErrorCode::NoEntry, ..error })
-            }
-            (relative, _) => relative,
-        }
+        self.saver().lock(&target)?;
+        self.find(from, path, follow, to)
+    }
+
+    /// What is at a path. The call may act on hearing that nothing is, so that is remembered.
+    pub fn stat(&mut self, at: (&OpenFolder, &str), follow: bool) -> Result<Metadata> {
+        let target = self.find_locked(at, follow, Use::Read, |found| found.is_none())?;
+        target.found.clone().ok_or_else(|| self.absent(&target.path, &target.verdict))
     }
 
     pub fn open(
@@ -121,9 +116,10 @@ impl Guard<'_> {
         let truncates = how.contains(OpenFlags::TRUNCATE);
         let writes = creates || truncates || flags.contains(DescriptorFlags::WRITE);
         let to = if writes { Use::Change } else { Use::Read };
-        let target = self.find(from, path, follow && !must_be_new, to)?;
+        let is_no_folder = |found: Option<&Metadata>| !found.is_some_and(Metadata::is_dir);
+        let target = self.find_locked((from, path), follow && !must_be_new, to, is_no_folder)?;
         let refusal = match target.found.as_ref().map(Metadata::file_type) {
-            None if !creates => ErrorCode::NoEntry,
+            None if !creates => return Err(self.absent(&target.path, &target.verdict)),
             Some(_) if must_be_new => ErrorCode::Exist,
             Some(kind) if kind.is_dir() && writes => ErrorCode::IsDirectory,
             Some(kind) if kind.is_dir() => return self.hold(enter(target)?, false),
@@ -133,16 +129,11 @@ impl Guard<'_> {
             }
             Some(kind) if !kind.is_file() => return Err(not_regular(&target.path)),
             _ => {
-                let mut options = OpenOptions::new();
-                options.read(flags.contains(DescriptorFlags::READ) || !writes).write(writes);
-                options.create(creates).create_new(must_be_new);
-                options.sync(flags.contains(DescriptorFlags::FILE_INTEGRITY_SYNC));
-                options.dsync(flags.contains(DescriptorFlags::DATA_INTEGRITY_SYNC));
-                let file = self.open_file(target, options, flags, to)?;
+                let file = self.open_file(target, flags, to)?;
                 if truncates {
-                    file.file.set_len(0)?;
+                    file.change(Write::Resize(0))?;
                 }
-                return Ok(Descriptor::File(file));
+                return Ok(Descriptor::File(Arc::new(file)));
             }
         };
         Err(refusal.into())
@@ -150,100 +141,131 @@ impl Guard<'_> {
 
     fn open_file(
         &mut self,
-        target: Target,
-        mut options: OpenOptions,
+        mut target: Target,
         flags: DescriptorFlags,
         to: Use,
-    ) -> Result<Arc<OpenFile>> {
+    ) -> Result<OpenFile> {
         let slot = self.budget().slot()?;
-        let is_new_draft = target.found.is_none() && drafts::is_draft(&target.name);
-        if target.found.is_none() {
-            slot.budget().spend_on_entry()?;
-            self.call.created.insert(target.path.clone());
+        let mut options = OpenOptions::new();
+        // The host reads a file that the guest only writes, to keep it for undo.
+        options.read(true).write(to == Use::Change);
+        options.sync(flags.contains(DescriptorFlags::FILE_INTEGRITY_SYNC));
+        options.dsync(flags.contains(DescriptorFlags::DATA_INTEGRITY_SYNC));
+        // The name may have been given to a link or a FIFO since it was looked up.
+        options.follow(FollowSymlinks::No).nonblock(true);
+        let file = match target.found {
+            Some(_) => target.dir.open_with(&target.name, &options)?.into_std(),
+            None => self.create_file(&target, options)?,
+        };
+        let opened = Metadata::from_file(&file)?;
+        let screen = self.vet(&mut target, &file, &opened, to)?;
+        let mut writer = None;
+        if self.may_change(&target.path, &target.verdict) {
+            let (saver, reads) =
+                (self.shared_saver().clone(), flags.contains(DescriptorFlags::READ));
+            self.saver().opened(&target, &file, &opened, reads, to == Use::Change)?;
+            if to == Use::Change {
+                writer =
+                    Some((saver, Mutex::new(self.saver().writer(target.entry.clone(), &opened))));
+            }
         }
-        if is_new_draft {
-            self.grant.swept.sweep_beside(&target);
-            if target.name.ends_with(drafts::PRIVATE_SUFFIX) {
+        let screen = screen.map(|screen| (Mutex::new(screen), self.grant.clone()));
+        let Target { entry, verdict, .. } = target;
+        Ok(OpenFile {
+            file,
+            flags,
+            size_at_open: opened.len(),
+            entry,
+            verdict,
+            screen,
+            writer,
+            slot,
+        })
+    }
+
+    fn create_file(&mut self, entry: &Entry, mut options: OpenOptions) -> Result<File> {
+        self.budget().spend_on_entry()?;
+        let is_draft = drafts::is_draft(&entry.name);
+        if is_draft {
+            self.grant.swept.sweep_beside(entry);
+            if entry.name.ends_with(drafts::PRIVATE_SUFFIX) {
                 os::create_private(&mut options);
             }
         }
-        // The name may have been given to a link or a FIFO since it was looked up.
-        options.follow(FollowSymlinks::No).nonblock(true);
-        let file = target.dir.open_with(&target.name, &options)?.into_std();
-        let opened = Metadata::from_file(&file)?;
-        if !opened.is_file() {
-            return Err(not_regular(&target.path));
-        }
-        let Target { path, mut standing, dir, name, .. } = target;
-        if opened.nlink() > 1 {
-            standing.own = standing.own.max(self.limit_by_identity(&opened, to));
-            self.check(&path, &standing, to)?;
-        }
-        let file =
-            Arc::new(OpenFile { file, flags, size_at_open: opened.len(), path, standing, slot });
-        if is_new_draft {
-            self.adopt_draft(dir, name, &file);
+        let file = self.saver().create_file(entry, &mut options)?;
+        if is_draft {
+            self.call.drafts.insert(entry.path.clone(), Draft::adopt(entry.clone(), &file)?);
         }
         Ok(file)
     }
 
+    /// Applies the rules that a name alone can't decide, to a file that is about to be moved,
+    /// linked, replaced or removed. Returns it if it is a regular file.
+    pub fn vet_closed(&mut self, target: &mut Target) -> Result<Option<(File, Option<Screen>)>> {
+        let Some(found) = target.found.clone().filter(Metadata::is_file) else { return Ok(None) };
+        match target.open() {
+            // Nobody will read it under another name either.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(None),
+            file => {
+                let file = file?;
+                let screen = self.vet(target, &file, &found, Use::Change)?;
+                Ok(Some((file, screen)))
+            }
+        }
+    }
+
+    /// Applies the rules that go by a file's other names and by its contents.
+    fn vet(
+        &mut self,
+        target: &mut Target,
+        file: &File,
+        opened: &Metadata,
+        to: Use,
+    ) -> Result<Option<Screen>> {
+        if !opened.is_file() {
+            return Err(not_regular(&target.path));
+        }
+        if opened.nlink() > 1 {
+            target.verdict.own = target.verdict.own.max(self.own_limit(opened, to));
+            self.targets().apply_to_hard_link(os::identity(opened), &mut target.verdict);
+            self.check(&target.path, &target.verdict, to).inspect_err(|_| {
+                if target.verdict.is_hidden() {
+                    self.call.activity().count_hidden();
+                }
+            })?;
+        }
+        let may_change = self.may_change(&target.path, &target.verdict);
+        if target.verdict.is_revealed || may_change && self.saver().has_created(opened) {
+            return Ok(None);
+        }
+        let Some(mut screen) = Screen::open(file, opened.len())? else {
+            self.call.activity().count_hidden();
+            return Err(self.grant.holds_key(&target.path));
+        };
+        if may_change {
+            screen.forget_head();
+        }
+        Ok(Some(screen))
+    }
+
     /// One of toolcrib's files may have a second name: cargo gives one to all that it builds.
-    fn limit_by_identity(&self, opened: &Metadata, to: Use) -> Limit {
-        let is_opened = |path: &PathBuf| os::is_same_file(path, opened);
+    fn own_limit(&self, opened: &Metadata, to: Use) -> Limit {
+        let is_opened =
+            |path: &std::path::PathBuf| os::identity_at(path) == Some(os::identity(opened));
         match &self.grant.own {
             own if own.hidden.iter().any(is_opened) => Limit::Hidden,
             own if to == Use::Change && own.read_only.iter().any(is_opened) => Limit::ReadOnly,
             _ => Limit::None,
         }
     }
-
-    pub fn list(&mut self, folder: &Arc<OpenFolder>) -> Result<Listing> {
-        let entries = self.resolve(&folder.place, ".", false, Use::Read)?.dir.entries()?;
-        Ok(Listing { folder: folder.clone(), entries, _slot: self.budget().slot()? })
-    }
-
-    pub fn next_entry(&self, listing: &mut Listing) -> Result<Option<DirectoryEntry>> {
-        let Place { path, standing, .. } = &listing.folder.place;
-        for entry in &mut listing.entries {
-            let entry = entry?;
-            let (name, type_) = match entry.file_name().into_string() {
-                Ok(name) => (name, entry.file_type().map(kind_of)?),
-                // WASI has no way to spell it, so it is shown but can't be opened.
-                Err(name) => (name.to_string_lossy().into_owned(), DescriptorType::Unknown),
-            };
-            if drafts::is_draft(&name)
-                || self.grant.rules().step(&self.grant.folders, standing, path, &name).is_hidden()
-            {
-                continue;
-            }
-            // Some file systems leave the kind out of a listing.
-            let type_ = match type_ {
-                DescriptorType::Unknown if !name.contains('\u{fffd}') => {
-                    entry.metadata().map_or(type_, |found| kind_of(found.file_type()))
-                }
-                known => known,
-            };
-            return Ok(Some(DirectoryEntry { type_, name }));
-        }
-        Ok(None)
-    }
 }
 
-fn enter(Target { path, standing, dir, name, .. }: Target) -> Result<Place> {
+fn enter(Target { entry: Entry { dir, name, path }, verdict, .. }: Target) -> Result<Place> {
     let dir = if name == "." { dir } else { Arc::new(dir.open_dir_nofollow(name)?) };
-    Ok(Place { path, standing, dir: Some(dir) })
+    Ok(Place { path, verdict, dir: Some(dir) })
 }
 
-pub fn kind_of(kind: FileType) -> DescriptorType {
-    match kind {
-        _ if kind.is_file() => DescriptorType::RegularFile,
-        _ if kind.is_dir() => DescriptorType::Directory,
-        _ if kind.is_symlink() => DescriptorType::SymbolicLink,
-        _ => DescriptorType::Unknown,
-    }
-}
-
-pub fn not_regular(path: &str) -> Error {
+fn not_regular(path: &str) -> Error {
     let denial = format!("Only regular files and folders open, and {path} is neither.");
     Error::denied(ErrorCode::Unsupported, denial)
 }

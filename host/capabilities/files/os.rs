@@ -1,10 +1,11 @@
 //! The host's own paths, and what differs between operating systems.
 
+use std::fs::File;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use cap_fs_ext::{DirExt, MetadataExt};
-use cap_std::fs::{Dir, Metadata};
+use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 pub use self::system::*;
 
@@ -72,13 +73,46 @@ fn follow(path: &Path, links: &mut Vec<PathBuf>) -> PathBuf {
     real
 }
 
-pub fn is_same_file(path: &Path, file: &Metadata) -> bool {
+/// A file's device and inode.
+pub type Identity = (u64, u64);
+
+pub fn identity(file: &Metadata) -> Identity {
+    (file.dev(), file.ino())
+}
+
+pub fn identity_at(path: &Path) -> Option<Identity> {
     // Windows tells a file's identity only through a handle.
     let found = match cfg!(windows) {
-        true => std::fs::File::open(path).and_then(|file| Metadata::from_file(&file)),
+        true => File::open(path).and_then(|file| Metadata::from_file(&file)),
         false => path.metadata().map(Metadata::from_just_metadata),
     };
-    found.is_ok_and(|found| (found.dev(), found.ino()) == (file.dev(), file.ino()))
+    found.ok().as_ref().map(identity)
+}
+
+/// Opens for reading. It follows no link, and doesn't wait if the name has become a FIFO.
+pub fn open_file(dir: &Dir, name: &str) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    options.read(true).follow(FollowSymlinks::No).nonblock(true);
+    Ok(dir.open_with(name, &options)?.into_std())
+}
+
+/// Up to `length` bytes from `offset`.
+pub fn read(file: &File, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    let count = read_at(file, &mut bytes, offset)?;
+    bytes.truncate(count);
+    Ok(bytes)
+}
+
+/// Whether other machines may change this file system, unseen by this one's kernel.
+#[cfg(target_os = "linux")]
+pub fn is_remote(found: &rustix::fs::StatFs) -> bool {
+    // NFS, SMB in two versions, 9P, FUSE, Ceph, AFS in two, Lustre, GPFS and BeeGFS.
+    const KINDS: [u32; 11] = [
+        0x6969, 0xff534d42, 0xfe534d42, 0x01021997, 0x65735546, 0x00c36400, 0x5346414f, 0x6b414653,
+        0x0bd00bd0, 0x47504653, 0x19830326,
+    ];
+    KINDS.contains(&(found.f_type as u32))
 }
 
 /// Opens a folder by its real path, and fails if a link has been put in the way.
@@ -99,12 +133,15 @@ pub fn open_without_links(path: &Path) -> io::Result<Dir> {
 
 #[cfg(unix)]
 mod system {
-    use std::fs::{File, Permissions};
+    use std::fs::File;
     use std::io::{self, Write};
-    use std::os::unix::fs::{FileExt, PermissionsExt, fchown};
+    use std::os::unix::fs::{FileExt, MetadataExt};
+    use std::path::Path;
 
-    use cap_std::fs::{Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+    use cap_std::fs::{OpenOptions, OpenOptionsExt};
     use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
+
+    use crate::capabilities::files::entry::Entry;
 
     pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
         file.read_at(bytes, offset)
@@ -126,16 +163,14 @@ mod system {
         options.mode(0o600);
     }
 
-    pub fn copy_mode_and_owner(from: &Metadata, to: &File) -> io::Result<()> {
-        // Only root may give a file away, and only a member may give it to a group.
-        let _ = fchown(to, Some(from.uid()), Some(from.gid()))
-            .or_else(|_| fchown(to, None, Some(from.gid())));
-        let mode = from.mode() & 0o777;
-        // Disks that have no modes refuse to set one.
-        if to.metadata()?.permissions().mode() & 0o777 == mode {
-            return Ok(());
-        }
-        to.set_permissions(Permissions::from_mode(mode))
+    pub fn symlink(contents: &Path, at: &Entry) -> io::Result<()> {
+        at.dir.symlink_contents(contents, &at.name)
+    }
+
+    /// Whether this user owns the folder, and not everybody may write to it.
+    pub fn is_own_folder(path: &Path) -> bool {
+        let user = rustix::process::geteuid().as_raw();
+        path.metadata().is_ok_and(|found| found.uid() == user && found.mode() & 0o002 == 0)
     }
 }
 
@@ -145,8 +180,11 @@ mod system {
     use std::fs::File;
     use std::io::{self, Seek, SeekFrom, Write};
     use std::os::windows::fs::FileExt;
+    use std::path::Path;
 
-    use cap_std::fs::{Metadata, OpenOptions};
+    use cap_std::fs::OpenOptions;
+
+    use crate::capabilities::files::entry::Entry;
 
     pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
         file.seek_read(bytes, offset)
@@ -163,8 +201,12 @@ mod system {
 
     pub fn create_private(_: &mut OpenOptions) {}
 
-    pub fn copy_mode_and_owner(_: &Metadata, _: &File) -> io::Result<()> {
-        Ok(())
+    pub fn symlink(contents: &Path, at: &Entry) -> io::Result<()> {
+        cap_fs_ext::DirExt::symlink(&*at.dir, contents, &at.name)
+    }
+
+    pub fn is_own_folder(path: &Path) -> bool {
+        std::env::home_dir().is_some_and(|home| path.starts_with(super::real_path(&home)))
     }
 }
 

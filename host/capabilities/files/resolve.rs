@@ -7,11 +7,12 @@ use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, Metadata};
 use unicode_normalization::UnicodeNormalization;
 
+use super::entry::Entry;
 use super::error::{Error, ErrorCode, Result};
 use super::pattern::names;
-use super::rules::{Limit, Standing, join};
-use super::{Guard, os};
-use crate::capabilities::Access;
+use super::rules::{Limit, Verdict, join};
+use super::{Guard, os, secrets};
+use crate::drafts;
 
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_LINKS: usize = 40;
@@ -22,18 +23,24 @@ const MAX_STEPS: usize = 10_000;
 #[derive(Clone)]
 pub struct Place {
     pub path: String,
-    pub standing: Standing,
+    pub verdict: Verdict,
     /// The open folder. The disk is never touched outside the grant, or beneath what is missing.
     pub dir: Option<Arc<Dir>>,
 }
 
-/// What a path names: `name` in `dir`.
+/// What a path names.
 pub struct Target {
-    pub path: String,
-    pub standing: Standing,
-    pub dir: Arc<Dir>,
-    pub name: String,
+    pub entry: Entry,
+    pub verdict: Verdict,
     pub found: Option<Metadata>,
+}
+
+impl std::ops::Deref for Target {
+    type Target = Entry;
+
+    fn deref(&self) -> &Entry {
+        &self.entry
+    }
 }
 
 impl Target {
@@ -57,9 +64,9 @@ enum Step {
 
 impl Guard<'_> {
     pub fn top(&mut self) -> Place {
-        let standing = self.grant.rules().top.clone();
-        let dir = standing.folder.and_then(|index| self.root(index).ok());
-        Place { path: "/".to_owned(), standing, dir }
+        let verdict = self.grant.rules().top.clone();
+        let dir = verdict.folder.and_then(|index| self.root(index).ok());
+        Place { path: "/".to_owned(), verdict, dir }
     }
 
     /// `follow` says whether to follow a link that is the last name.
@@ -77,24 +84,13 @@ impl Guard<'_> {
         Ok(target)
     }
 
-    /// A place that is never opened.
-    pub fn judge_only(&self, path: &str) -> Place {
-        let (rules, folders) = (self.grant.rules(), &self.grant.folders);
-        let top = Place { path: "/".to_owned(), standing: rules.top.clone(), dir: None };
-        names(path).fold(top, |here, name| Place {
-            standing: rules.step(folders, &here.standing, &here.path, name),
-            path: join(&here.path, name),
-            dir: None,
-        })
-    }
-
     fn walk(&mut self, from: &Place, path: &str, follow: bool, to: Use) -> Result<Target> {
         let (mut pending, mut moved) = (Vec::new(), None);
         let path = os::guest_path(path.as_ref());
         // A granted folder can't have been moved, so the way down to it needn't be walked again.
         let beneath = path
             .strip_prefix(&from.path)
-            .filter(|rest| rest.starts_with('/') && from.standing.is_pinned && from.dir.is_some());
+            .filter(|rest| rest.starts_with('/') && from.verdict.is_pinned && from.dir.is_some());
         let path = beneath.map_or(&*path, |rest| rest.trim_start_matches('/'));
         self.queue(path, &mut pending, &mut moved);
         let mut links = 0;
@@ -102,12 +98,12 @@ impl Guard<'_> {
             let here = moved.as_ref().unwrap_or(from);
             let Some(name) = pending.pop() else { return self.folder_itself(here, to) };
             let onward = if name == ".." {
-                if here.dir.is_none() && here.standing.folder.is_some() {
+                if here.dir.is_none() && here.verdict.folder.is_some() {
                     return Err(ErrorCode::NoEntry.into());
                 }
                 here.path[..=here.path.rfind('/').unwrap_or(0)].to_owned()
             } else {
-                match self.step(here, name, pending.is_empty(), follow, to)? {
+                match self.step(here, name, &pending, follow, to)? {
                     Step::Last(target) => return Ok(target),
                     Step::Into(place) => {
                         moved = Some(place);
@@ -133,94 +129,106 @@ impl Guard<'_> {
         }
     }
 
+    /// `rest` holds the names that follow, last first.
     fn step(
         &mut self,
         here: &Place,
         mut name: String,
-        is_last: bool,
+        rest: &[String],
         follow: bool,
         to: Use,
     ) -> Result<Step> {
-        let folders = &self.grant.folders;
+        let (folders, is_last) = (&self.grant.folders, rest.is_empty());
         if !os::is_plain_name(&name) {
             return Err(ErrorCode::Invalid.into());
         }
         // Looked up first for the spelling on disk. Nothing is told of it until it has been judged.
-        let found = here.dir.as_ref().map(|dir| look_up(dir, &mut name));
+        let looked_up = here.dir.as_ref().map(|dir| look_up(dir, &mut name));
+        let found = looked_up.as_ref().and_then(|it| it.as_ref().ok()?.as_ref());
         let path = join(&here.path, &name);
         if let Some(folder) = folders.iter().find(|it| it.name == path && it.real != path) {
             return Ok(Step::Link(folder.real.clone()));
         }
-        let mut standing = self.grant.rules().step(folders, &here.standing, &here.path, &name);
-        let is_folder = matches!(&found, Some(Ok(Some(found))) if found.is_dir());
-        let may_pass = is_folder && standing.leads_to_revealed && standing.own != Limit::Hidden;
-        if standing.folder.is_some() && standing.is_hidden() && (is_last || !may_pass) {
-            return Err(self.grant.limited(&path, &standing));
+        let verdict = self.judge_found(here, &name, found, is_last)?;
+        let is_link = found.is_some_and(Metadata::is_symlink);
+        // A link is pinned once its target is protected in its place.
+        let is_passable = found.is_some_and(Metadata::is_dir) || is_link && verdict.is_pinned;
+        let may_pass =
+            !is_last && is_passable && verdict.leads_to_revealed && verdict.own != Limit::Hidden;
+        if verdict.folder.is_some() && verdict.is_hidden() && !may_pass {
+            return Err(self.grant.limited(&whole_path(&path, rest), &verdict));
         }
-        let (Some(dir), Some(found)) = (&here.dir, found) else {
-            let entered = standing.folder.filter(|&index| folders[index].real == path);
+        let (Some(dir), Some(found)) = (&here.dir, looked_up) else {
+            let entered = verdict.folder.filter(|&index| folders[index].real == path);
             let dir = entered.map(|index| self.root(index)).transpose()?;
-            return Ok(Step::Into(Place { path, standing, dir }));
+            return Ok(Step::Into(Place { path, verdict, dir }));
         };
         let found = found?;
-        if found.as_ref().is_some_and(Metadata::is_symlink) && (follow || !is_last) {
-            // A link named `.bashrc` or `.claude` protects what it leads to, at least by this path.
-            let may_be_lifted = !is_last && (standing.is_pinned || standing.leads_to_revealed);
-            if to == Use::Change && standing.by_name != Limit::None && !may_be_lifted {
-                return Err(self.grant.limited(&path, &standing));
+        if is_link && (follow || !is_last) {
+            if to == Use::Change && verdict.by_name != Limit::None && (is_last || !is_passable) {
+                return Err(self.grant.limited(&whole_path(&path, rest), &verdict));
             }
             return Ok(Step::Link(read_link(dir, &name)?));
         }
         if is_last {
-            if let Some((token, found)) = self.grant.own.token_file.as_ref().zip(found.as_ref())
-                && os::is_same_file(token, found)
-            {
-                standing.own = Limit::Hidden;
-            }
-            self.check(&path, &standing, to)?;
-            return Ok(Step::Last(Target { path, standing, dir: dir.clone(), name, found }));
+            self.check(&path, &verdict, to)?;
+            let entry = Entry { dir: dir.clone(), name, path };
+            return Ok(Step::Last(Target { entry, verdict, found }));
         }
-        if found.is_some() && !is_folder {
+        if found.is_some() && !is_passable {
             return Err(ErrorCode::NotDirectory.into());
         }
         let dir = found.map(|_| dir.open_dir_nofollow(&name)).transpose()?.map(Arc::new);
-        Ok(Step::Into(Place { path, standing, dir }))
+        Ok(Step::Into(Place { path, verdict, dir }))
     }
 
-    fn folder_itself(&self, Place { path, standing, dir }: &Place, to: Use) -> Result<Target> {
-        self.check(path, standing, to)?;
-        let dir = dir.clone().ok_or(ErrorCode::NoEntry)?;
+    /// The verdict on `name` in `here`, given what is on the disk.
+    fn judge_found(
+        &mut self,
+        here: &Place,
+        name: &str,
+        found: Option<&Metadata>,
+        is_last: bool,
+    ) -> Result<Verdict> {
+        self.visit(here);
+        let mut verdict = self.judge(&here.verdict, &here.path, name);
+        if let Some(kind) = verdict.suspect
+            && here.dir.as_ref().is_some_and(|dir| secrets::is_secret(kind, dir, name, found))
+        {
+            verdict.by_name = Limit::Hidden;
+        }
+        if let Some((token, found)) = self.grant.own.token_file.as_ref().zip(found)
+            && is_last
+            && os::identity_at(token) == Some(os::identity(found))
+        {
+            verdict.own = Limit::Hidden;
+        }
+        if drafts::is_draft(name) {
+            // Another call's draft may hold what is hidden from this one.
+            let path = join(&here.path, name);
+            if !is_last || found.is_some() && !self.call.drafts.contains_key(&path) {
+                return Err(Error::draft(&path));
+            }
+            // A draft can't outlast its call. The rules judge the name that it takes.
+            let is_lifted = here.verdict.leads_to_revealed;
+            verdict.by_name = if is_lifted { Limit::None } else { here.verdict.by_name };
+        }
+        Ok(verdict)
+    }
+
+    fn folder_itself(&mut self, Place { path, verdict, dir }: &Place, to: Use) -> Result<Target> {
+        self.check(path, verdict, to)?;
+        let Some(dir) = dir.clone() else { return Err(self.absent(path, verdict)) };
         let found = Some(dir.dir_metadata()?);
-        Ok(Target { path: path.clone(), standing: standing.clone(), dir, name: ".".into(), found })
+        let entry = Entry { dir, name: ".".into(), path: path.clone() };
+        Ok(Target { entry, verdict: verdict.clone(), found })
     }
+}
 
-    pub fn check(&self, path: &str, standing: &Standing, to: Use) -> Result<()> {
-        let Some(folder) = standing.folder.map(|index| &self.grant.folders[index]) else {
-            return Err(self.grant.outside(path, to));
-        };
-        let limit = standing.own.max(standing.by_name);
-        match to {
-            _ if limit == Limit::Hidden => Err(self.grant.limited(path, standing)),
-            Use::Read => Ok(()),
-            _ if !folder.is_writable => Err(self.grant.not_writable(path, &folder.name)),
-            _ if limit == Limit::ReadOnly => Err(self.grant.limited(path, standing)),
-            _ if self.call.access == Access::ReadOnly => Err(Error::denied(
-                ErrorCode::ReadOnly,
-                format!("{path} can't be changed by a call that its plugin declares read-only."),
-            )),
-            Use::Change => Ok(()),
-        }
-    }
-
-    /// Opened anew for each call, since a build may delete a granted folder and make it again.
-    fn root(&mut self, index: usize) -> io::Result<Arc<Dir>> {
-        if let Some((_, dir)) = self.call.roots.iter().find(|(opened, _)| *opened == index) {
-            return Ok(dir.clone());
-        }
-        let dir = Arc::new(os::open_without_links(&self.grant.folders[index].on_host)?);
-        self.call.roots.push((index, dir.clone()));
-        Ok(dir)
-    }
+/// The path that the guest asked for, so that a refusal's advice opens that file and no other.
+fn whole_path(path: &str, rest: &[String]) -> String {
+    let onward = rest.iter().rev().take_while(|name| *name != "..");
+    onward.fold(path.to_owned(), |path, name| join(&path, name))
 }
 
 /// Changes `name` to its composed or decomposed form if only that is on the disk.

@@ -1,18 +1,21 @@
 //! An open file: reading and writing it, within the call's budget.
 
 use std::fs::File;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use wasmtime_wasi::p2::bindings::sync::filesystem::types::DescriptorFlags;
 use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
+use super::entry::Entry;
 use super::error::{Error, ErrorCode, Result};
-use super::os;
-use super::rules::Standing;
+use super::rules::Verdict;
+use super::saving::{Saver, Write, Writer};
+use super::secrets::Screen;
+use super::{Grant, os};
 
 const MAX_OPEN: usize = 128;
 const MAX_WRITTEN_BYTES: u64 = 1 << 30;
@@ -55,12 +58,6 @@ impl Budget {
     }
 }
 
-impl Slot {
-    pub fn budget(&self) -> &Budget {
-        &self.0
-    }
-}
-
 impl Drop for Slot {
     fn drop(&mut self) {
         self.0.open.fetch_sub(1, Relaxed);
@@ -71,8 +68,12 @@ pub struct OpenFile {
     pub file: File,
     pub flags: DescriptorFlags,
     pub size_at_open: u64,
-    pub path: String,
-    pub standing: Standing,
+    pub entry: Entry,
+    pub verdict: Verdict,
+    /// Unless the file is revealed. The grant words the refusal.
+    pub screen: Option<(Mutex<Screen>, Arc<Grant>)>,
+    /// If it was opened for writing.
+    pub writer: Option<(Arc<Mutex<Saver>>, Mutex<Writer>)>,
     pub slot: Slot,
 }
 
@@ -83,9 +84,14 @@ impl OpenFile {
         // Asking for a little more than is expected finds the end without a second read.
         let expected = self.size_at_open.saturating_sub(offset).saturating_add(4096);
         let room = length.min(expected).min(MAX_TRANSFER_BYTES as u64) as usize;
-        let mut bytes = vec![0; room];
-        let count = os::read_at(&self.file, &mut bytes, offset)?;
-        bytes.truncate(count);
+        let bytes = match &self.screen {
+            Some((screen, grant)) => {
+                let screened = screen.lock().unwrap().read(&self.file, offset, room)?;
+                screened.ok_or_else(|| grant.holds_key(&self.entry.path))?
+            }
+            None => os::read(&self.file, offset, room)?,
+        };
+        let count = bytes.len();
         Ok((bytes, count < room && (count == 0 || offset + count as u64 == self.size_at_open)))
     }
 
@@ -93,15 +99,32 @@ impl OpenFile {
     pub fn write(&self, bytes: &[u8], offset: Option<u64>) -> Result<()> {
         self.require(DescriptorFlags::WRITE)?;
         self.slot.0.spend(bytes.len() as u64)?;
-        let Some(offset) = offset else { return Ok(os::append(&self.file, bytes)?) };
+        let Some(offset) = offset else { return self.change(Write::Append(bytes)) };
         self.spend_on_growth(offset)?;
-        Ok(os::write_at(&self.file, bytes, offset)?)
+        self.spare_keys(offset, bytes.len())?;
+        self.change(Write::At(offset, bytes))
     }
 
     pub fn set_size(&self, size: u64) -> Result<()> {
         self.require(DescriptorFlags::WRITE)?;
         self.spend_on_growth(size)?;
-        Ok(self.file.set_len(size)?)
+        self.spare_keys(size, 1)?;
+        self.change(Write::Resize(size))
+    }
+
+    pub fn change(&self, write: Write) -> Result<()> {
+        let (saver, writer) = self.writer.as_ref().ok_or(ErrorCode::BadDescriptor)?;
+        saver.lock().unwrap().write(&mut writer.lock().unwrap(), &self.file, write)
+    }
+
+    /// With its first line overwritten, a key would no longer be recognized.
+    fn spare_keys(&self, offset: u64, length: usize) -> Result<()> {
+        let Some((screen, grant)) = &self.screen else { return Ok(()) };
+        let range = offset..offset.saturating_add(length as u64).min(self.size_at_open);
+        match screen.lock().unwrap().is_clean(&self.file, range)? {
+            true => Ok(()),
+            false => Err(grant.holds_key(&self.entry.path)),
+        }
     }
 
     /// A gap takes room on disks that have no sparse files.

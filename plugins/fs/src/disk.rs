@@ -108,6 +108,8 @@ pub fn explain(code: ErrorCode) -> &'static str {
         ErrorCode::NameTooLong => "the name is too long",
         ErrorCode::CrossDevice => "the two paths are on different disks",
         ErrorCode::Unsupported => "it is not a regular file or a folder",
+        ErrorCode::Exist => "it already exists",
+        ErrorCode::Busy => "it is in use",
         ErrorCode::Invalid => "the path is not valid",
         other => other.name(),
     }

@@ -10,16 +10,17 @@ use crate::walk::{Filter, Walk, note_other_folders};
 
 const MAX_PATHS: usize = 1000;
 
-/// Find files and folders by name. Skips what .gitignore lists, unless no_ignore.
+/// Find files and folders by name, at any depth.
 #[tool(read_only, requires = "read")]
 pub fn find(
-    /// E.g. *.rs or src/**/test_*
+    /// A name or path pattern, e.g. *.rs or src/**/test_*
     glob: String,
-    /// Folder to search.
+    /// Folder to search. Default: the first granted folder.
     path: Option<String>,
     ignore_case: Option<bool>,
+    /// Also search what .gitignore lists.
     no_ignore: Option<bool>,
-    /// Matches to skip.
+    /// Matches to skip, for the next page.
     offset: Option<usize>,
 ) -> Result<String> {
     let (path, offset) = (disk::or_base(&path), offset.unwrap_or(0));

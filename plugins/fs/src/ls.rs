@@ -13,16 +13,17 @@ const MAX_ENTRIES: usize = 500;
 /// The start of the year 10000, which RFC 3339 can't write.
 const END_OF_TIME: u64 = 253_402_300_800;
 
-/// List a folder: kind, bytes, time, name. With no path, also names the granted folders. Relative paths start in the first of them.
+/// List a folder: each entry's kind, bytes, time and name. With no path, also names the granted folders, the only ones that the file tools can reach. Relative paths start in the first of them.
 #[tool(read_only, requires = "read")]
 pub fn ls(
     path: Option<String>,
-    /// Levels to list. Default 1.
+    /// Levels of subfolders to list. Default 1.
     depth: Option<u32>,
-    /// Entries to skip.
+    /// Entries to skip, for the next page.
     offset: Option<usize>,
 ) -> Result<String> {
-    let (path, depth, offset) = (disk::or_base(&path), depth.unwrap_or(1), offset.unwrap_or(0));
+    let (path, depth, offset) =
+        (disk::or_base(&path), depth.unwrap_or(1).max(1), offset.unwrap_or(0));
     let disk = Disk::for_path(path)?;
     let stat = disk.base.stat_at(PathFlags::SYMLINK_FOLLOW, path);
     if stat.map_err(disk.cannot("list", path))?.type_ != Kind::Directory {
@@ -50,11 +51,12 @@ pub fn ls(
     });
     match flow.map_err(disk.cannot("list", path))? {
         ControlFlow::Break(()) => page.note(format!("For more entries, pass offset={seen}.")),
+        _ if seen == 0 && walk.hidden > 0 => {}
         _ if seen == 0 => page.note("The folder is empty."),
         _ if seen <= offset => page.note(format!("`offset` is past the end, which is at {seen}.")),
         _ => {}
     }
-    walk.note_unreadable(&mut page);
+    walk.note_left_out(&mut page);
     Ok(page.finish())
 }
 

@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-pub const MAX_BYTES: usize = 50_000;
+/// Counted as JSON. Codex and Gemini CLI cut a reply at 40,000, and the notes need room too.
+pub const MAX_BYTES: usize = 36_000;
+/// opencode cuts a reply at 2,000 lines.
+pub const MAX_LINES: usize = 1900;
 /// In quarters of a token. Clients refuse replies of 25,000 tokens.
 pub const MAX_COST: usize = 4 * 22_000;
 /// The most of one line that a listing shows.
@@ -23,20 +26,36 @@ pub fn cost(text: &str) -> usize {
     text.len() + 2 * (dear.sum::<usize>() + rest.len())
 }
 
+/// The length of `text` in a JSON string.
+pub fn json_length(text: &str) -> usize {
+    let escape = |byte: u8| {
+        let is_short = matches!(byte, b'"' | b'\\' | b'\n' | b'\r' | b'\t');
+        if is_short { 1 } else { 5 * u8::from(byte < b' ') }
+    };
+    // A chunk's sum fits in a byte, which lets the compiler use vector instructions.
+    let (chunks, rest) = text.as_bytes().as_chunks::<48>();
+    let sum = |bytes: &[u8]| usize::from(bytes.iter().copied().map(escape).sum::<u8>());
+    text.len() + chunks.iter().map(|chunk| sum(chunk)).sum::<usize>() + sum(rest)
+}
+
 /// Lines of a reply, up to the limits.
 #[derive(Default)]
 pub struct Page {
     text: String,
     cost: usize,
+    bytes: usize,
+    lines: usize,
 }
 
 impl Page {
     /// Adds a line, unless it doesn't fit.
     pub fn push(&mut self, line: &str) -> bool {
         let cost = self.cost + cost(line) + 3;
-        let fits = cost <= MAX_COST && self.text.len() + line.len() < MAX_BYTES;
+        let bytes = self.bytes + json_length(line) + 2;
+        let lines = self.lines + 1 + memchr::memchr_iter(b'\n', line.as_bytes()).count();
+        let fits = cost <= MAX_COST && bytes <= MAX_BYTES && lines <= MAX_LINES;
         if fits {
-            self.cost = cost;
+            (self.cost, self.bytes, self.lines) = (cost, bytes, lines);
             self.text.extend([line, "\n"]);
         }
         fits

@@ -15,7 +15,7 @@ pub fn encoding_named(label: Option<&str>) -> Result<&'static Encoding> {
     }
 }
 
-const EXAMPLES: &str = "shift_jis, gbk, euc-kr, windows-1252 or utf-16le";
+pub const EXAMPLES: &str = "shift_jis, gbk, euc-kr, windows-1252 or utf-16le";
 pub const NUL_ADVICE: &str =
     "It holds NULs. If it is UTF-16 text, pass encoding=\"utf-16le\"; UTF-32 isn't supported.";
 

@@ -7,6 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use toolcrib_sdk::Result;
 
 use crate::disk::{self, Descriptor, DescriptorFlags, DirectoryEntry, Disk, Io, Kind};
+use crate::hidden;
 use crate::page::{self, Page};
 
 /// Each entry that brings ignore rules, and the file that holds them. Later rules win.
@@ -31,6 +32,8 @@ pub struct Walk {
     honours_ignores: bool,
     rules: Vec<Rules>,
     ignored: usize,
+    /// How many entries the host left out.
+    pub hidden: u32,
     unreadable: Skipped,
 }
 
@@ -54,6 +57,7 @@ impl Walk {
             honours_ignores,
             rules: Vec::new(),
             ignored: 0,
+            hidden: 0,
             unreadable: Skipped::default(),
         };
         let granted = disk.folders.iter().map(|folder| tidy(folder));
@@ -77,6 +81,7 @@ impl Walk {
         visit: &mut Visit,
     ) -> Io<ControlFlow<()>> {
         let entries = disk::list(folder)?;
+        self.hidden += hidden::take_count();
         let (prefix_length, rule_count) = (self.path.len(), self.rules.len());
         let has = |name: &str| entries.binary_search_by(|entry| (*entry.name).cmp(name)).is_ok();
         self.add_rules(folder, prefix_length, has);
@@ -154,10 +159,16 @@ impl Walk {
         } else if seen <= offset {
             page.note(format!("`offset` is past the last match, which is number {seen}."));
         }
-        self.note_unreadable(page);
+        self.note_left_out(page);
     }
 
-    pub fn note_unreadable(&self, page: &mut Page) {
+    pub fn note_left_out(&self, page: &mut Page) {
+        match self.hidden {
+            0 => {}
+            1 => page.note("1 hidden entry was left out, as it may hold secrets."),
+            count => page
+                .note(format!("{count} hidden entries were left out, as they may hold secrets.")),
+        }
         if self.unreadable.count > 0 {
             let folders = page::count(self.unreadable.count, "folder");
             page.note(format!("Couldn't read {folders}: {}.", self.unreadable.examples()));

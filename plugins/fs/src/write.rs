@@ -7,39 +7,54 @@ use toolcrib_sdk::{Result, bail, tool};
 use crate::disk::{
     self, Descriptor, DescriptorFlags, Disk, ErrorCode, Io, Kind, OpenFlags, PathFlags,
 };
-use crate::page;
+use crate::{overwrite, page, text};
 
 const MAX_LINKS: usize = 40;
 
-/// Create a UTF-8 text file, and any folders above it. To change part of a file, use edit.
+/// Create a text file, and any missing folders above it. To change part of a file, use edit.
 #[tool(requires = "write")]
 pub fn write(
+    /// The file: absolute, or relative to the first granted folder.
     path: String,
+    /// The file's whole text.
     content: String,
-    /// Replace the file if it exists.
+    /// Replace the file if it exists. It keeps its encoding and line endings.
     overwrite: Option<bool>,
+    /// Only if the file isn't UTF-8, e.g. shift_jis.
+    encoding: Option<String>,
 ) -> Result<String> {
     if matches!(path.rsplit('/').next(), Some("" | "." | "..")) {
         bail!("`path` must end in a file's name, not in a folder.");
     }
     let disk = Disk::for_path(&path)?;
     // Opening it asks the host and the file's mode for leave, before any folder is made.
-    let exists = found(disk::open(&disk.base, &path, DescriptorFlags::WRITE));
-    let exists = exists.map_err(disk.cannot("write", &path))?;
-    if exists && overwrite != Some(true) {
-        bail!("{path} already exists. Pass overwrite=true to replace it, or use `edit`.");
-    }
-    with_parents(&disk.base, &path, || save(&disk.base, &path, content.as_bytes(), exists))
+    let old = match disk::open(&disk.base, &path, DescriptorFlags::READ | DescriptorFlags::WRITE) {
+        Err(ErrorCode::NoEntry) => None,
+        Ok(_) if overwrite != Some(true) => {
+            bail!("{path} already exists. Pass overwrite=true to replace it, or use `edit`.");
+        }
+        file => {
+            let sample = file.and_then(|file| disk::read(&file, 0, overwrite::SAMPLE_BYTES));
+            Some(sample.map_err(disk.cannot("write", &path))?)
+        }
+    };
+    let label = encoding.as_deref().filter(|label| !label.is_empty());
+    let encoding = label.map(|label| text::encoding_named(Some(label))).transpose()?;
+    let (bytes, kept) =
+        overwrite::encode(&path, &content, old.as_deref().unwrap_or_default(), encoding)?;
+    with_parents(&disk.base, &path, || save(&disk.base, &path, &bytes, old.is_some()))
         .map_err(disk.cannot("write", &path))?;
-    let verb = if exists { "Replaced" } else { "Created" };
-    Ok(format!("{verb} {} ({}).", disk.absolute(&path), page::count(content.len(), "byte")))
+    let verb = if old.is_some() { "Replaced" } else { "Created" };
+    let form = if kept.is_empty() { String::new() } else { format!(", with {}", kept.join(", ")) };
+    Ok(format!("{verb} {} ({}{form}).", disk.absolute(&path), page::count(bytes.len(), "byte")))
 }
 
 /// Move or rename a file or folder. Never replaces anything.
 #[tool(requires = "write", destructive = false)]
 pub fn r#move(
+    /// The file or folder to move.
     from: String,
-    /// The new path, with the name. Missing folders are created.
+    /// Its full new path, ending in its new name. Missing folders are created.
     to: String,
 ) -> Result<String> {
     Disk::for_path(&from)?;
@@ -61,7 +76,7 @@ pub fn r#move(
     Ok(format!("Moved {source} to {target}."))
 }
 
-/// Writes a draft beside the file, then renames it into place. The host keeps the file's mode.
+/// Writes a draft beside the file, then renames it into place. The host sees that nothing is lost.
 pub fn save(base: &Descriptor, path: &str, bytes: &[u8], replaces: bool) -> Io<()> {
     let path = follow_links(base, path)?;
     let privacy = if replaces { ".private" } else { "" };
@@ -100,7 +115,10 @@ fn follow_links(base: &Descriptor, path: &str) -> Io<String> {
 fn with_parents(base: &Descriptor, path: &str, action: impl FnOnce() -> Io<()>) -> Io<()> {
     let mut missing = Vec::new();
     let mut folder = disk::parent(path);
-    while folder != "." && !found(base.stat_at(PathFlags::SYMLINK_FOLLOW, folder))? {
+    // A hidden folder refuses this look, but may hold a revealed file.
+    let is_missing =
+        |folder| matches!(base.stat_at(PathFlags::SYMLINK_FOLLOW, folder), Err(ErrorCode::NoEntry));
+    while folder != "." && is_missing(folder) {
         missing.push(folder);
         folder = disk::parent(folder);
     }
@@ -109,7 +127,11 @@ fn with_parents(base: &Descriptor, path: &str, action: impl FnOnce() -> Io<()>) 
     }
     missing.retain(|folder| !folder.ends_with("/."));
     let mut made = Vec::new();
-    let make = |folder| base.create_directory_at(folder).map(|()| made.push(folder));
+    let make = |folder| match base.create_directory_at(folder) {
+        // Another program has just made it.
+        Err(ErrorCode::Exist) => Ok(()),
+        outcome => outcome.map(|()| made.push(folder)),
+    };
     let outcome = missing.into_iter().rev().try_for_each(make).and_then(|()| action());
     if outcome.is_err() {
         made.iter().rev().for_each(|folder| _ = base.remove_directory_at(folder));

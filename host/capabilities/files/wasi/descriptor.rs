@@ -15,7 +15,8 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsResult};
 use super::{Handle, cast};
 use crate::capabilities::State;
 use crate::capabilities::files::error::ErrorCode;
-use crate::capabilities::files::open::{Descriptor, kind_of};
+use crate::capabilities::files::list::kind_of;
+use crate::capabilities::files::open::Descriptor;
 use crate::capabilities::files::resolve::{Target, Use, read_link};
 use crate::capabilities::files::stream::Stream;
 
@@ -120,7 +121,8 @@ impl HostDescriptor for State {
     }
 
     fn stat_at(&mut self, at: Handle, flags: PathFlags, path: String) -> FsResult<DescriptorStat> {
-        Ok(stat(self.target(&at, flags, &path, Use::Read)?.existing()?))
+        let folder = self.folder(&at)?;
+        Ok(stat(&self.guard().stat((&folder, &path), follows(flags))?))
     }
 
     fn metadata_hash(&mut self, handle: Handle) -> FsResult<MetadataHashValue> {
@@ -156,11 +158,11 @@ impl HostDescriptor for State {
             return self.set_times_at(handle, PathFlags::empty(), ".".into(), read, written);
         };
         let open = open.clone();
-        self.guard().check(&open.path, &open.standing, Use::Change)?;
+        self.guard().check(&open.entry.path, &open.verdict, Use::Change)?;
         let times = FileTimes::new();
         let times = new_time(read)?.map_or(times, |time| times.set_accessed(time));
         let times = new_time(written)?.map_or(times, |time| times.set_modified(time));
-        Ok(open.file.set_times(times)?)
+        Ok(self.guard().saver().set_times(&open.entry, || open.file.set_times(times))?)
     }
 
     fn set_times_at(
@@ -171,10 +173,12 @@ impl HostDescriptor for State {
         read: NewTimestamp,
         written: NewTimestamp,
     ) -> FsResult<()> {
-        let target = self.target(&at, flags, &path, Use::Change)?;
+        let mut target = self.target(&at, flags, &path, Use::Change)?;
+        self.guard().vet_closed(&mut target)?;
         let spec = |time| SystemTimeSpec::Absolute(cap_std::time::SystemTime::from_std(time));
         let (read, written) = (new_time(read)?.map(spec), new_time(written)?.map(spec));
-        Ok(target.dir.set_symlink_times(&target.name, read, written)?)
+        let set = || target.dir.set_symlink_times(&target.name, read, written);
+        Ok(self.guard().saver().set_times(&target, set)?)
     }
 
     fn read_directory(&mut self, handle: Handle) -> FsResult<Resource<DirectoryEntryStream>> {

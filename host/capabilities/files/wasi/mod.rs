@@ -13,14 +13,19 @@ use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::Guard;
 use super::error::{Error, ErrorCode};
-use super::open::{Descriptor, Listing, OpenFolder};
+use super::list::Listing;
+use super::open::{Descriptor, OpenFolder};
 use crate::capabilities::State;
 
 type Handle = Resource<types::Descriptor>;
 
 pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     types::add_to_linker::<_, HasSelf<State>>(linker, |state| state)?;
-    preopens::add_to_linker::<_, HasSelf<State>>(linker, |state| state)
+    preopens::add_to_linker::<_, HasSelf<State>>(linker, |state| state)?;
+    let mut hidden = linker.instance("toolcrib:files/hidden@0.1.0")?;
+    hidden.func_wrap("take-count", |mut store, ()| {
+        Ok((store.data_mut().files.activity().take_hidden(),))
+    })
 }
 
 fn cast<From: 'static, To: 'static>(handle: &Resource<From>) -> Resource<To> {
@@ -47,7 +52,10 @@ impl State {
                 ErrorCode::ReadOnly => "write",
                 _ => "file_operation",
             };
-            self.denials.note(kind, denial);
+            match &error.path {
+                Some(path) => self.denials.note_path(kind, denial, path, error.symptoms()),
+                None => self.denials.note(kind, denial),
+            }
         }
         error.code.into()
     }
@@ -79,7 +87,7 @@ impl types::HostDirectoryEntryStream for State {
         &mut self,
         handle: Resource<DirectoryEntryStream>,
     ) -> FsResult<Option<types::DirectoryEntry>> {
-        let guard = Guard { grant: &self.grants.files, call: &mut self.files };
+        let mut guard = Guard { grant: &self.grants.files, call: &mut self.files };
         Ok(guard.next_entry(self.table.get_mut(&cast(&handle))?)?)
     }
 

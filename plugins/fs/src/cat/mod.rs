@@ -7,30 +7,31 @@ use std::borrow::Cow;
 
 use toolcrib_sdk::{Content, Result, bail, tool};
 
+pub use self::binary::is_known as is_known_binary;
 use self::cursor::Cursor;
 use crate::disk::{self, Descriptor, Disk, ErrorCode, Kind};
-use crate::page::{self, MAX_BYTES, MAX_COST};
+use crate::page::{self, MAX_BYTES, MAX_COST, MAX_LINES};
 use crate::text::{self, Format};
 
 /// How much is read at a time when counting lines.
 const BLOCK: usize = 64 * 1024;
 
-/// Read a text file, one page at a time, or an image or audio file.
+/// Read a text, image or audio file. A long text ends with a note on how to get the next page.
 #[tool(read_only, requires = "read")]
 pub fn cat(
     path: String,
-    /// First line, from 1. Negative counts from the end.
+    /// Line number to start at, from 1. -20 gives the last 20 lines.
     offset: Option<i64>,
     /// Most lines to return.
     limit: Option<usize>,
-    /// If not UTF-8, e.g. shift_jis.
+    /// Only if the file isn't UTF-8, e.g. shift_jis.
     encoding: Option<String>,
-    /// From the previous page.
+    /// Copied from the note that ends the previous page.
     cursor: Option<String>,
 ) -> Result<Content> {
-    if limit == Some(0) {
-        bail!("`limit` must be at least 1.");
-    }
+    // Small models fill every field, with 0 or "" for none.
+    let limit = limit.filter(|&limit| limit > 0).unwrap_or(MAX_LINES).min(MAX_LINES);
+    let encoding = encoding.filter(|label| !label.is_empty());
     let cursor =
         cursor.as_deref().filter(|text| !text.is_empty()).map(Cursor::parse).transpose()?;
     let label = encoding.as_deref().or(cursor.as_ref().and_then(|cursor| cursor.encoding));
@@ -123,17 +124,18 @@ impl File<'_> {
     }
 
     /// The text from `start`, and how to go on. `None` if it isn't text in this encoding.
-    fn page(&self, start: u64, line: i64, limit: Option<usize>) -> Result<Option<String>> {
+    fn page(&self, start: u64, line: i64, limit: usize) -> Result<Option<String>> {
         if self.size == self.format.bom_length as u64 {
             return Ok(Some("[The file is empty.]".to_owned()));
         }
         let window = self.read(start, MAX_BYTES)?;
-        let by_limit = limit.and_then(|limit| self.format.line_ends(&window).nth(limit - 1));
+        let by_limit = self.format.line_ends(&window).nth(limit - 1);
         let mut bytes = &window[..by_limit.unwrap_or(window.len())];
         let (length, text) = loop {
             let is_last = start + bytes.len() as u64 == self.size;
             let Some((length, text)) = self.decode_most(bytes, is_last) else { return Ok(None) };
-            let excess = (page::cost(&text) * 100 / MAX_COST).max(text.len() * 100 / MAX_BYTES);
+            let excess = (page::cost(&text) * 100 / MAX_COST)
+                .max(page::json_length(&text) * 100 / MAX_BYTES);
             if excess <= 100 {
                 break (length, text::with_lf(text));
             }

@@ -17,15 +17,17 @@ const MAX_FILE_BYTES: usize = 32 << 20;
 /// Replace exact text in a file, and return the diff. Keeps its encoding and line endings.
 #[tool(requires = "write")]
 pub fn edit(
+    /// The file: absolute, or relative to the first granted folder.
     path: String,
-    /// The text to replace. Must occur exactly once, unless all.
+    /// The text to replace, exactly as the file has it. It must occur once, unless all is true.
     old: String,
+    /// The text to put in its place. Empty deletes it.
     new: String,
     /// Replace every occurrence.
     all: Option<bool>,
-    /// Only show the diff.
+    /// Show the diff, and change nothing.
     dry_run: Option<bool>,
-    /// If not UTF-8, e.g. shift_jis.
+    /// Only if the file isn't UTF-8, e.g. shift_jis.
     encoding: Option<String>,
 ) -> Result<String> {
     let (old, new) = (text::with_lf(old.into()), text::with_lf(new.into()));

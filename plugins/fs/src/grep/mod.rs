@@ -15,29 +15,32 @@ use self::decoded::{Decoded, Flaw};
 use self::matches::Matches;
 use crate::disk::{self, Descriptor, DescriptorFlags, Disk, Io, Kind};
 use crate::page::{self, Page};
-use crate::text;
 use crate::walk::{Filter, Skipped, Walk, note_other_folders};
+use crate::{hidden, text};
 
 const MAX_CONTEXT: usize = 20;
 const MAX_LINE_BYTES: usize = 32 << 20;
 
-/// Search file contents; returns path:line:text. Skips what .gitignore lists, unless no_ignore.
+/// Search inside files. Returns path:line:text.
 #[tool(read_only, requires = "read")]
 #[expect(clippy::too_many_arguments, reason = "they are the tool's arguments")]
 pub fn grep(
-    /// A regex, unless literal.
+    /// A regular expression, matched within one line.
     pattern: String,
-    /// Folder or file.
+    /// Folder or file to search. Default: the first granted folder.
     path: Option<String>,
-    /// Only these files, e.g. *.py
+    /// Search only files with such a name, e.g. *.py
     glob: Option<String>,
-    /// Lines around each match.
+    /// Lines to show before and after each match, up to 20.
     context: Option<usize>,
     ignore_case: Option<bool>,
+    /// Take pattern as plain text.
     literal: Option<bool>,
+    /// Also search what .gitignore lists.
     no_ignore: Option<bool>,
+    /// Only if the files aren't UTF-8.
     encoding: Option<String>,
-    /// Matches to skip.
+    /// Matches to skip, for the next page.
     offset: Option<usize>,
 ) -> Result<String> {
     let (path, context, offset) = (disk::or_base(&path), context.unwrap_or(0), offset.unwrap_or(0));
@@ -67,6 +70,7 @@ pub fn grep(
         encoding: text::encoding_named(encoding.as_deref())?,
         matches: Matches::new(&matcher, &flaw, offset, context > 0),
         skipped: Default::default(),
+        hidden: 0,
     };
     let disk = Disk::for_path(path)?;
     let start = disk.open(path)?;
@@ -93,6 +97,7 @@ pub fn grep(
         search.file(Ok(start), path.to_owned())
     };
     let mut page = search.matches.page;
+    walk.hidden += search.hidden;
     walk.note_outcome(&mut page, flow, search.matches.seen, offset);
     note_other_folders(&mut page, &disk, path);
     note_skipped(&mut page, &search.skipped, search.encoding.name());
@@ -105,10 +110,18 @@ struct Search<'a> {
     matches: Matches<'a>,
     /// Indexed by [`Flaw`].
     skipped: [Skipped; 4],
+    /// The files that the host hid for what they hold.
+    hidden: u32,
 }
 
 impl Search<'_> {
     fn file(&mut self, file: Io<Descriptor>, path: String) -> ControlFlow<()> {
+        if file.is_err()
+            && let count @ 1.. = hidden::take_count()
+        {
+            self.hidden += count;
+            return ControlFlow::Continue(());
+        }
         self.matches.begin_file(path);
         let flaw = file.map_or(Some(Flaw::Unreadable), |file| {
             let Matches { matcher, flaw, .. } = self.matches;

@@ -1,13 +1,11 @@
 //! A plugin's drafts. None outlasts its call, and those that a kill left go at the next save.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::fs::File;
+use std::io;
+use std::sync::Mutex;
 
-use cap_std::fs::Dir;
-
-use super::Guard;
-use super::resolve::Target;
-use super::stream::OpenFile;
+use crate::capabilities::files::entry::Entry;
 use crate::drafts;
 
 /// The folders that have been swept, since reading a large one at every save would be slow.
@@ -16,14 +14,13 @@ pub struct Swept(Mutex<HashSet<String>>);
 
 /// Removed when it is dropped, unless it has been renamed by then.
 pub struct Draft {
-    dir: Arc<Dir>,
-    name: String,
+    entry: Entry,
     /// Keeps the lock after the guest has closed the file.
-    _file: Arc<OpenFile>,
+    _locked: File,
 }
 
 impl Swept {
-    pub fn sweep_beside(&self, draft: &Target) {
+    pub fn sweep_beside(&self, draft: &Entry) {
         let folder = draft.path.strip_suffix(&draft.name).unwrap_or_default();
         if self.0.lock().unwrap().insert(folder.to_owned()) {
             drafts::sweep(&draft.dir);
@@ -31,16 +28,16 @@ impl Swept {
     }
 }
 
-impl Guard<'_> {
-    /// Takes charge of `name` in `dir`, which the guest has just made and opened as `file`.
-    pub fn adopt_draft(&mut self, dir: Arc<Dir>, name: String, file: &Arc<OpenFile>) {
-        drafts::lock(&file.file);
-        self.call.drafts.insert(file.path.clone(), Draft { dir, name, _file: file.clone() });
+impl Draft {
+    /// Takes charge of a draft that the guest has just made.
+    pub fn adopt(entry: Entry, file: &File) -> io::Result<Self> {
+        drafts::lock(file);
+        Ok(Self { entry, _locked: file.try_clone()? })
     }
 }
 
 impl Drop for Draft {
     fn drop(&mut self) {
-        let _ = self.dir.remove_file(&self.name);
+        let _ = self.entry.dir.remove_file(&self.entry.name);
     }
 }

@@ -1,0 +1,221 @@
+//! Changing files so that nothing is lost, whatever the plugin does and whoever else is writing.
+//!
+//! A call that may write has one `Saver`, and every change goes through it:
+//!
+//! 1. `locks` keeps other toolcrib calls off a file from this call's first use of it to its end.
+//! 2. `seen` remembers what the call found, so that another program's save is noticed.
+//! 3. What the change would destroy goes to the undo store.
+//! 4. `rename` or `in_place` makes the change.
+
+pub(super) mod attributes;
+mod draft;
+mod in_place;
+mod locks;
+mod rename;
+mod restore;
+mod seen;
+mod system;
+
+use std::fs::File;
+use std::sync::{Arc, Weak};
+use std::time::SystemTime;
+
+use cap_fs_ext::{DirExt, MetadataExt};
+use cap_std::fs::Metadata;
+
+pub use self::draft::{Draft, Swept};
+pub use self::in_place::{Write, Writer};
+use self::locks::Locks;
+pub use self::restore::restore;
+use self::seen::Seen;
+use self::system::Writers;
+use super::activity::{Activity, Change};
+use super::entry::Entry;
+use super::error::{Error, ErrorCode, Result};
+use super::os::{Identity, identity};
+use super::undo::{self, Content, Keeper, Kept};
+use crate::drafts;
+
+pub struct Saver {
+    activity: Arc<Activity>,
+    keeper: Keeper,
+    locks: Locks,
+    seen: Seen,
+    /// The files that the call has open for writing.
+    writers: Vec<Weak<Identity>>,
+    /// A file that is newer than this was saved during the call.
+    started: Option<SystemTime>,
+}
+
+impl Saver {
+    pub fn new(activity: Arc<Activity>, undo: undo::Settings, started: Option<SystemTime>) -> Self {
+        Self {
+            keeper: Keeper::new(undo, &activity.tool),
+            locks: Locks::new(activity.clone()),
+            seen: Seen::default(),
+            writers: Vec::new(),
+            started,
+            activity,
+        }
+    }
+
+    /// Waits until no other call is using `entry`, and tells what is there.
+    pub fn lock(&mut self, entry: &Entry) -> Result<Option<Metadata>> {
+        // Nobody else knows a draft's name.
+        if drafts::is_draft(&entry.name) {
+            return Ok(entry.look_up()?);
+        }
+        self.locks.lock_name(entry)?;
+        match entry.look_up()? {
+            Some(found) if found.is_file() && found.nlink() > 1 => {
+                self.locks.lock_file(entry, identity(&found))?;
+                Ok(entry.look_up()?)
+            }
+            found => Ok(found),
+        }
+    }
+
+    /// Fails unless `source` is still the file `judged`, since the rules were applied to that one.
+    fn lock_both(&mut self, source: &Entry, judged: &Metadata, target: &Entry) -> Result<()> {
+        // A long wait for the second lock gives up the first.
+        let found = loop {
+            let found = self.lock(source)?;
+            self.lock(target)?;
+            if drafts::is_draft(&source.name) || self.locks.holds_name(source) {
+                break found;
+            }
+        };
+        match found.as_ref().map(identity) == Some(identity(judged)) {
+            true => Ok(()),
+            false => Err(changed_meanwhile(&source.path)),
+        }
+    }
+
+    /// The call has learnt that nothing is at `path`, so it must not replace what appears there.
+    pub fn saw_nothing(&mut self, path: &str) {
+        self.seen.note_absent(path);
+    }
+
+    pub fn has_created(&self, file: &Metadata) -> bool {
+        self.seen.is_created(identity(file))
+    }
+
+    /// Like `lock`, but fails if `entry` is no longer as the call found it.
+    fn lock_unchanged(&mut self, entry: &Entry) -> Result<Option<Metadata>> {
+        let found = self.lock(entry)?;
+        self.seen.check(entry, found.as_ref())?;
+        Ok(found)
+    }
+
+    /// Makes a folder or a link, which fails if the name is taken.
+    pub fn create(
+        &mut self,
+        entry: &Entry,
+        make: impl FnOnce() -> std::io::Result<()>,
+    ) -> Result<()> {
+        self.lock(entry)?;
+        let change = self.activity.begin(&entry.path)?;
+        make()?;
+        change.record(&entry.path, Change::Created);
+        self.seen.forget(&entry.path);
+        Ok(())
+    }
+
+    pub fn hard_link(&mut self, source: &Entry, linked: &Metadata, target: &Entry) -> Result<()> {
+        self.lock_both(source, linked, target)?;
+        self.create(target, || source.dir.hard_link(&source.name, &target.dir, &target.name))?;
+        self.seen.follow(linked, linked);
+        Ok(())
+    }
+
+    pub fn set_times(
+        &mut self,
+        entry: &Entry,
+        set: impl FnOnce() -> std::io::Result<()>,
+    ) -> Result<()> {
+        let before = entry.look_up()?;
+        let change = self.activity.begin(&entry.path)?;
+        set()?;
+        change.record(&entry.path, Change::Changed);
+        if let Some((before, after)) = before.zip(entry.look_up()?) {
+            self.seen.follow(&before, &after);
+        }
+        Ok(())
+    }
+
+    pub fn remove_folder(&mut self, entry: &Entry) -> Result<()> {
+        let change = self.activity.begin(&entry.path)?;
+        entry.dir.remove_dir(&entry.name)?;
+        change.record(&entry.path, Change::Removed);
+        Ok(())
+    }
+
+    pub fn remove_file(&mut self, entry: &Entry) -> Result<()> {
+        let found = self.lock_unchanged(entry)?.ok_or(ErrorCode::NoEntry)?;
+        let file = found.is_file().then(|| entry.open()).transpose()?;
+        let writers = file.as_ref().map_or(Writers::Unknown, system::writers);
+        let kept = self.keep(entry, &found, file.as_ref(), writers, undo::Action::Deleted)?;
+        // Keeping a large file takes a while.
+        if !entry.look_up()?.is_some_and(|now| seen::is_same_version(&now, &found)) {
+            return Err(changed_meanwhile(&entry.path));
+        }
+        let change = self.activity.begin(&entry.path)?;
+        entry.dir.remove_file_or_symlink(&entry.name)?;
+        change.record(&entry.path, Change::Removed);
+        self.keeper.confirm(kept);
+        self.seen.removed(&entry.path, &found);
+        Ok(())
+    }
+
+    /// Puts what `entry` holds in the undo store, unless this call wrote it. It is linked there, and
+    /// not copied, if `writers` shows that nothing can change it afterwards.
+    fn keep(
+        &mut self,
+        entry: &Entry,
+        found: &Metadata,
+        file: Option<&File>,
+        writers: Writers,
+        action: undo::Action,
+    ) -> Result<Option<Kept>> {
+        let content = match file {
+            _ if self.seen.is_own_work(identity(found)) => return Ok(None),
+            Some(file) => {
+                let may_link = writers == Writers::None && found.nlink() == 1;
+                Content::File { file, length: found.len(), link_from: may_link.then_some(entry) }
+            }
+            None if found.is_symlink() => Content::Link(entry.dir.read_link_contents(&entry.name)?),
+            None => return Ok(None),
+        };
+        let is_newer = |time: cap_std::time::SystemTime| {
+            self.started
+                .is_some_and(|started| (started..SystemTime::now()).contains(&time.into_std()))
+        };
+        if self.seen.is_unknown(identity(found)) && found.modified().is_ok_and(is_newer) {
+            self.activity.notice(format!(
+                "{} was saved by something else during this call, and this call has {action} that \
+                 version. `toolcrib undo` can bring it back.",
+                entry.path
+            ));
+        }
+        self.keeper.keep(&entry.path, action, content)
+    }
+}
+
+fn changed_meanwhile(path: &str) -> Error {
+    Error::denied(
+        ErrorCode::Busy,
+        format!(
+            "Another program changed {path} during this call, so this change was refused. Read the \
+             file again, then repeat the call."
+        ),
+    )
+}
+
+fn appeared_meanwhile(path: &str) -> Error {
+    let denial = format!("{path} already exists: another program created it during this call.");
+    Error::denied(ErrorCode::Exist, denial)
+}
+
+fn identity_of(file: &File) -> std::io::Result<Identity> {
+    Ok(identity(&Metadata::from_file(file)?))
+}

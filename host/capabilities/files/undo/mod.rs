@@ -1,0 +1,139 @@
+//! The undo store: the versions of files that calls have replaced or deleted.
+//!
+//! It is one private folder. Each version is a `NAME.json` record, with its contents beside it in
+//! `NAME.data`. Any number of processes may use it at once.
+
+mod keeper;
+mod prune;
+mod settings;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+use std::{fmt, io};
+
+use serde::{Deserialize, Serialize};
+
+pub use self::keeper::{Content, Keeper, Kept};
+pub use self::settings::Settings;
+use super::os;
+pub use super::saving::restore;
+use crate::platform;
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    /// The version of this format.
+    version: u32,
+    pub tool: String,
+    /// The file's real path, as plugins know it.
+    pub path: String,
+    pub action: Action,
+    pub bytes: u64,
+    /// Where the file led, if it was a symbolic link.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Replaced,
+    Deleted,
+    /// An undo brought a deleted file back. The version before that is no file at all.
+    Created,
+}
+
+/// A kept version.
+pub struct Version {
+    pub time: SystemTime,
+    pub record: Record,
+    data: PathBuf,
+}
+
+/// The start of a version's file names. It holds all that pruning needs, so that pruning opens nothing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Name {
+    nanoseconds: u64,
+    process: u64,
+    bytes: u64,
+    /// The limits of the config that kept it. Another config's lower ones don't cut its life short.
+    max_seconds: u64,
+    max_bytes: u64,
+}
+
+impl Name {
+    fn parse(file: &Path) -> Option<Self> {
+        let numbers = file.file_stem()?.to_str()?.split('-').map(|number| number.parse().ok());
+        let [nanoseconds, process, bytes, max_seconds, max_bytes] =
+            numbers.collect::<Option<Vec<_>>>()?.try_into().ok()?;
+        Some(Self { nanoseconds, process, bytes, max_seconds, max_bytes })
+    }
+
+    fn file(&self, extension: &str) -> String {
+        let Self { nanoseconds, process, bytes, max_seconds, max_bytes } = self;
+        format!("{nanoseconds}-{process}-{bytes}-{max_seconds}-{max_bytes}.{extension}")
+    }
+
+    fn time(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_nanos(self.nanoseconds)
+    }
+
+    fn has_expired(&self) -> bool {
+        self.time().elapsed().is_ok_and(|age| age.as_secs() >= self.max_seconds)
+    }
+
+    fn remove_from(&self, store: &Path) {
+        for extension in ["json", "data"] {
+            let _ = fs::remove_file(store.join(self.file(extension)));
+        }
+    }
+}
+
+impl Version {
+    pub(super) fn open(&self) -> io::Result<File> {
+        File::open(&self.data)
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Replaced => "replaced",
+            Self::Deleted => "deleted",
+            Self::Created => "created",
+        })
+    }
+}
+
+fn folder() -> io::Result<PathBuf> {
+    let state =
+        platform::state_folder().ok_or_else(|| io::Error::other("there is no home folder"))?;
+    Ok(state.join("undo"))
+}
+
+/// Every kept version, newest first.
+pub fn versions() -> io::Result<Vec<Version>> {
+    let store = folder()?;
+    if !store.exists() {
+        return Ok(Vec::new());
+    }
+    let read = |name: Name| {
+        // A kill can leave contents with no record, or half of one. No change was made then.
+        let record: Record =
+            serde_json::from_slice(&fs::read(store.join(name.file("json"))).ok()?).ok()?;
+        let data = store.join(name.file("data"));
+        (record.version == FORMAT).then_some(Version { time: name.time(), record, data })
+    };
+    Ok(prune::now(&store)?.into_iter().rev().filter_map(read).collect())
+}
+
+/// The real paths that a person may mean by `path`: the name itself, and what it is a link to.
+/// Each comes with its spelling in the records.
+pub fn meanings(path: &Path) -> Vec<(PathBuf, String)> {
+    let itself =
+        path.parent().zip(path.file_name()).map(|(folder, name)| os::real_path(folder).join(name));
+    let paths = itself.into_iter().chain([os::real_path(path)]);
+    paths.map(|path| (path.clone(), os::guest_path(&path))).collect()
+}
