@@ -182,3 +182,45 @@ def test_it_serves_and_reloads_with_no_inotify_left(home, machine, lacking):
     client = machine.serve()
     wait_for_log(client, "looking every second")
     assert_serves_and_reloads(home, client)
+
+
+@pytest.mark.parametrize("room", [0, 6 * PAGE])
+def test_a_full_disk_leaves_a_file_with_two_names_whole(home, machine, room):
+    disk = machine.small_disk("project")
+    (disk / "a").write_text("old\n")
+    (disk / "twin").hardlink_to(disk / "a")
+    fill(disk, room)
+    before = files(disk)
+    # With room, the draft fits, and the disk fills as it is copied into the file.
+    ran = machine.run(
+        "call",
+        "--write",
+        home.path / "project",
+        "fs__edit",
+        "path=a",
+        "old=old",
+        f"new={'x' * 20000}",
+    )
+    assert "the disk is full" in ran.stderr
+    assert files(disk) == before
+
+
+def test_a_file_is_left_alone_while_the_undo_store_is_full(home, machine):
+    filler = fill(machine.small_disk(".local/state"))
+    file = home.write("project/a", "old")
+    edit = ["call", "--write", file.parent, "fs__edit", "path=a", "old=old", "new=new"]
+    assert "can't be kept for undo" in machine.run(*edit).stderr
+    assert file.read_text() == "old"
+    filler.unlink()
+    assert machine.run(*edit).returncode == 0
+    assert machine.run("undo", file).returncode == 0
+    assert file.read_text() == "old"
+
+
+def test_a_file_that_is_mounted_on_its_own_is_saved_and_undone(home, machine):
+    outside, inside = home.write("host/a", "old"), home.write("project/a", "")
+    machine.shell(f'mount --bind "{outside}" "{inside}"')
+    ran = machine.run("call", "--write", inside.parent, "fs__edit", "path=a", "old=old", "new=new")
+    assert (ran.stderr, outside.read_text()) == ("", "new")
+    assert (machine.run("undo", inside).stderr, outside.read_text()) == ("", "old")
+    assert [path.name for path in inside.parent.iterdir()] == ["a"]

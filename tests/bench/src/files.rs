@@ -27,7 +27,7 @@ pub fn run(lab: &Lab) -> Result<()> {
     let mut reference = Session::open(reference, Era::Old)?;
 
     header(&["Measure", "toolcrib", "Peer", "Peer's time over ours"]);
-    for kib in [4, 48] {
+    for kib in [4, 32] {
         let text = source_code(kib << 10);
         let path = lab.write(&format!("project/{kib}.rs"), &text)?;
         let read = |session: &mut Session, tool| {
