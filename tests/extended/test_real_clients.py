@@ -221,6 +221,15 @@ def test_a_prompt_reaches_the_model(home, kind, flags):
         assert "arg1='tea', arg2='cake'" in json.dumps(client.model.request)
 
 
+def test_a_page_still_fits_when_codexs_model_prints_the_whole_result(home):
+    home.write("project/quotes.txt", '\t\t"name": "value", "path": "some\\where"\n' * 3000)
+    with Codex(home) as codex:
+        wait_for_tool(codex, "fs__cat")
+        printed = codex.run('text(await tools.mcp__toolcrib__fs__cat({path: "quotes.txt"}))').text
+    assert "truncated" not in printed
+    assert "For more, pass cursor" in printed
+
+
 def test_codex_has_the_tools_in_its_first_turn_with_an_empty_cache(home):
     home.config("[plugins.fs]\nwrite = ['~/project']")
     tools = served(home)
