@@ -15,20 +15,33 @@ use crate::{json, numbers};
 
 pub const MAX_MESSAGE_BYTES: usize = 32 << 20;
 pub const TOO_LONG: &str = "The message is over the limit of 32 MiB.";
+/// Revisions are dates, so their names sort.
+pub const LAST_WITH_BATCHES: &str = "2025-03-26";
+const LAST_WITH_NULL_IDS: &str = "2025-06-18";
+const MAX_BATCH: usize = 100;
 
 /// An error reply to a message that never reached the handler.
 pub struct Rejection(pub Value);
 
 impl Rejection {
+    /// `id` is null if it couldn't be read, and the reply then has none.
     pub fn new(id: Value, error: ErrorData) -> Self {
-        Self(json!({ "jsonrpc": "2.0", "id": id, "error": error }))
+        Self(match id {
+            Value::Null => json!({ "jsonrpc": "2.0", "error": error }),
+            id => json!({ "jsonrpc": "2.0", "id": id, "error": error }),
+        })
+    }
+
+    /// The earlier revisions follow JSON-RPC, in which every reply has an id, if only a null one.
+    pub fn in_revision(mut self, revision: Option<&str>) -> Value {
+        if revision.is_some_and(|revision| revision <= LAST_WITH_NULL_IDS) {
+            self.0["id"] = self.0["id"].take();
+        }
+        self.0
     }
 
     pub fn malformed(error: impl std::fmt::Display) -> Self {
-        Self::new(
-            Value::Null,
-            ErrorData::parse_error(format!("The message isn't JSON: {error}"), None),
-        )
+        Self::new(Value::Null, not_json(error))
     }
 
     pub fn invalid(id: Value, why: impl Into<Cow<'static, str>>) -> Self {
@@ -55,22 +68,38 @@ pub fn text(bytes: &[u8]) -> Result<&str, Rejection> {
     Ok(text)
 }
 
+/// The entries of a batch. `revision` is the one that `initialize` agreed on, if there was one.
+pub fn batch<'a>(text: &'a str, revision: Option<&str>) -> Result<Vec<&'a RawValue>, Rejection> {
+    let entries: Vec<_> = serde_json::from_str(text).map_err(Rejection::malformed)?;
+    let why = if revision.is_none_or(|revision| revision > LAST_WITH_BATCHES) {
+        format!(
+            "Only a session of revision {LAST_WITH_BATCHES} or earlier has batches. Send one message at a time."
+        )
+    } else if !(1..=MAX_BATCH).contains(&entries.len()) {
+        format!("A batch holds 1 to {MAX_BATCH} messages.")
+    } else {
+        return Ok(entries);
+    };
+    Err(Rejection::invalid(Value::Null, why))
+}
+
 pub fn parse(text: &str) -> Result<ClientJsonRpcMessage, Rejection> {
     if let Some((id, call)) = plain_call(text) {
         return Ok(ClientJsonRpcMessage::request(call.into(), id));
     }
     let text = prepare_arguments(text);
-    let value: Value = serde_json::from_str(&text).map_err(|error| {
-        // With half of a surrogate pair, or too deep a value, the id can still be read.
-        let mut rejection = Rejection::malformed(error);
-        rejection.0["id"] = id_of(&text);
-        rejection
-    })?;
+    // With half of a surrogate pair, or too deep a value, the id can still be read.
+    let value: Value = serde_json::from_str(&text)
+        .map_err(|error| Rejection::new(id_of(&text), not_json(error)))?;
     ClientJsonRpcMessage::deserialize(&value).map_err(|_| {
         let id = Some(&value["id"]).filter(|id| value.get("method").is_some() && (id.is_string() || id.is_number()));
         let expected = r#"Expected a JSON-RPC message: {"jsonrpc": "2.0", "id": 1, "method": "…", "params": {…}}"#;
         Rejection::invalid(id.cloned().unwrap_or_default(), expected)
     })
+}
+
+fn not_json(error: impl std::fmt::Display) -> ErrorData {
+    ErrorData::parse_error(format!("The message isn't JSON: {error}"), None)
 }
 
 /// Null if `text` isn't a request.

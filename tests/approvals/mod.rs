@@ -6,6 +6,7 @@ mod waiting;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
+pub use self::waiting::approve;
 use crate::assert_contains;
 use crate::harness::{Client, ERAS, Era, Home, ToolResult, Value, json, terminal};
 use crate::reload::greeting;

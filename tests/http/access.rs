@@ -198,3 +198,29 @@ fn a_web_page_must_be_listed_and_can_then_call() {
         (204, "authorization")
     );
 }
+
+#[test]
+fn wrong_tokens_are_logged_at_a_bounded_rate_and_never_quoted() {
+    let home = Home::with("hello", CONFIG);
+    let mut server = Server::start(&home);
+    for _ in 0..100 {
+        assert_eq!(server.probe().with("authorization", "Bearer mistyped").send().status, 401);
+    }
+    server.terminate();
+    server.process.close();
+    let log = &server.process.log;
+    assert_contains!(log, "wrong token from 127.0.0.1");
+    assert!(log.matches("wrong token").count() < 10 && !log.contains("mistyped"), "{log}");
+}
+
+#[test]
+fn the_health_check_fails_while_the_config_is_broken() {
+    let home = Home::with("hello", CONFIG);
+    let server = Server::start(&home);
+    let health = server.request("GET /health").with("authorization", "");
+    home.config(format!("{CONFIG}private_words"));
+    let why = health.send().refused(503);
+    assert!(why.contains("config is broken") && !why.contains("private_words"), "{why}");
+    home.config(CONFIG);
+    assert_eq!(health.send().status, 200);
+}

@@ -1,7 +1,7 @@
 //! What works over stdio works over HTTP, in both eras.
 
 use super::server::{CONFIG, Server};
-use crate::approvals::{decide, refusals};
+use crate::approvals::{approve, decide, refusals};
 use crate::assert_contains;
 use crate::harness::{ERAS, Era, Home, Value, json};
 
@@ -17,6 +17,8 @@ fn arguments_keep_their_digits_and_may_be_null() {
             add.body.replace("\"BIG\"", "123456789012345678901234567890")
         );
         assert_eq!(add.send().result().ok(), "123456789012345678901234567891");
+        let marked = caller.call("calc__add", json!({ "a": "\u{fdd0}1", "b": 1 }));
+        assert_contains!(marked.send().result().err(), "must be one number");
         assert_eq!(caller.call("features__may_ask", Value::Null).send().result().ok(), "true");
     }
 }
@@ -26,9 +28,14 @@ fn what_is_not_a_message_gets_a_clear_error() {
     let home = Home::with("hello", CONFIG);
     let server = Server::start(&home);
     let post = |body: &str| server.request("POST /mcp").text(body).send().refused(400);
-    assert_contains!(post("{nonsense"), "-32700");
+    let too_many = format!(r#"{{"a":[{}0]}}"#, "0,".repeat(2_000_000));
+    for (body, code) in
+        [("{nonsense", -32700), ("[1,", -32700), ("7", -32600), ("[]", -32600), (&too_many, -32600)]
+    {
+        let reply: Value = serde_json::from_str(&post(body)).unwrap();
+        assert_eq!((&reply["error"]["code"], reply.get("id")), (&json!(code), None), "{reply}");
+    }
     assert_contains!(post(r#"{"id": 1}"#), "-32600");
-    assert_contains!(post("[]"), "one message in each request");
     assert_contains!(server.request("GET /sse").send().refused(404), "/mcp");
 }
 
@@ -151,6 +158,18 @@ fn only_an_explicit_allow_runs_a_call() {
         add["inputResponses"] = json!({ "approval": no });
         assert_contains!(new.request("tools/call", add).send().result().err(), "didn't approve");
     }
+}
+
+#[test]
+fn the_operator_answers_for_a_client_that_cannot_ask() {
+    let home = Home::with("hello", &format!("{CONFIG}[plugins.calc]\ntools.add = 'ask'"));
+    let server = Server::start(&home);
+    let mut add = server.caller(Era::New).call("calc__add", json!({ "a": 1, "b": 2 }));
+    add.body = add.body.replace(r#""elicitation":{}"#, "");
+    assert_contains!(add.send().result().err(), "toolcrib approve", "operator");
+    assert_contains!(approve(&home, "y\n"), "calc__add");
+    assert_eq!(add.send().result().ok(), "3");
+    assert_contains!(add.send().result().err(), "toolcrib approve");
 }
 
 #[test]

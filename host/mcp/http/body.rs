@@ -44,7 +44,9 @@ pub async fn read(mut body: Incoming, held: &mut Share) -> Result<Bytes, Refusal
             Refusal::new(StatusCode::REQUEST_TIMEOUT, "The rest of the body didn't come.")
         })?;
         let Some(frame) = frame else { return Ok(bytes.into()) };
-        let frame = frame.map_err(|error| bad(format!("The body can't be read: {error}.")))?;
+        let frame = frame.map_err(|error| {
+            Refusal::new(StatusCode::BAD_REQUEST, format!("The body can't be read: {error}."))
+        })?;
         let data = frame.into_data().unwrap_or_default();
         if bytes.len() + data.len() > SMALL_BYTES {
             hold(data.len(), held)?;
@@ -69,15 +71,12 @@ fn hold(bytes: usize, held: &mut Share) -> Result<(), Refusal> {
 }
 
 /// `text` is a part of `bytes`. Whatever isn't a message is left for rmcp to answer with JSON-RPC's errors.
-pub fn prepare(bytes: &Bytes, text: &str) -> Result<(Kind, Bytes), Refusal> {
+pub fn prepare(bytes: &Bytes, text: &str) -> (Kind, Bytes) {
     #[derive(Deserialize)]
     struct Envelope<'a> {
         id: Option<IgnoredAny>,
         #[serde(borrow)]
         method: Option<Cow<'a, str>>,
-    }
-    if text.starts_with('[') {
-        return Err(bad("Batches aren't served over HTTP. Send one message in each request."));
     }
     let kind = match serde_json::from_str(text) {
         Ok(Envelope { id: Some(_), method: Some(method) }) => match &*method {
@@ -88,12 +87,8 @@ pub fn prepare(bytes: &Bytes, text: &str) -> Result<(Kind, Bytes), Refusal> {
         Ok(_) => Kind::Nothing,
         Err(_) => Kind::Call,
     };
-    Ok(match prepare_arguments(text) {
+    match prepare_arguments(text) {
         Cow::Borrowed(text) => (kind, bytes.slice_ref(text.as_bytes())),
         Cow::Owned(text) => (kind, text.into()),
-    })
-}
-
-fn bad(why: impl Into<String>) -> Refusal {
-    Refusal::new(StatusCode::BAD_REQUEST, why)
+    }
 }

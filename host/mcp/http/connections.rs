@@ -142,11 +142,12 @@ impl Connections {
     }
 }
 
-async fn serve(stream: TcpStream, endpoint: &Endpoint, recognize: &(impl Fn() + Sync)) {
+async fn serve(stream: TcpStream, endpoint: &Arc<Endpoint>, recognize: &(impl Fn() + Sync)) {
     // Otherwise each event of a stream waits for the last one's acknowledgement.
     let _ = stream.set_nodelay(true);
+    let sender = stream.peer_addr().ok().map(|address| address.ip());
     let service = service_fn(|request| async {
-        Ok::<_, Infallible>(endpoint.answer(request, recognize).await)
+        Ok::<_, Infallible>(endpoint.answer(request, sender, recognize).await)
     });
     let mut connection =
         pin!(builder().serve_connection(TokioIo::new(Impatient::new(stream)), service));

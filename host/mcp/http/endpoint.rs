@@ -1,10 +1,13 @@
 //! One request's way: its path, the gate, the limits, and then rmcp.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use futures::{FutureExt, StreamExt};
-use http::header::CONNECTION;
+use http::header::{AUTHORIZATION, CONNECTION};
+use http::request::Parts;
 use http::{HeaderValue, Method, StatusCode};
 use http_body_util::{BodyExt, BodyStream, Full, StreamBody};
 use hyper::body::Incoming;
@@ -14,11 +17,12 @@ use tokio::sync::Mutex;
 use tokio_util::task::TaskTracker;
 
 use super::body::{self, Kind};
-use super::gate;
-use super::gauge::Gauge;
+use super::gauge::{Gauge, Share};
 use super::policy::{Policies, Policy};
 use super::refusal::{Refusal, Response, json, plain};
 use super::shortcut::Shortcut;
+use super::wrong_tokens::WrongTokens;
+use super::{batch, gate};
 use crate::catalog::Interface;
 use crate::mcp::handler::Handler;
 use crate::mcp::server::Server;
@@ -41,6 +45,7 @@ pub struct Endpoint {
     opening_session: Mutex<()>,
     calls: Gauge,
     body_bytes: Gauge,
+    wrong_tokens: WrongTokens,
 }
 
 impl Endpoint {
@@ -70,19 +75,31 @@ impl Endpoint {
             opening_session: Mutex::default(),
             calls: Gauge::default(),
             body_bytes: Gauge::default(),
+            wrong_tokens: WrongTokens::default(),
         }
     }
 
     /// Calls `recognize` if the request has the token.
-    pub async fn answer(&self, request: Request, recognize: impl Fn()) -> Response {
-        let mut response = self.route(request, recognize).await.unwrap_or_else(Response::from);
+    pub async fn answer(
+        self: &Arc<Self>,
+        request: Request,
+        sender: Option<IpAddr>,
+        recognize: impl Fn(),
+    ) -> Response {
+        let mut response =
+            self.route(request, sender, recognize).await.unwrap_or_else(Response::from);
         if self.work.is_closed() {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
         response
     }
 
-    async fn route(&self, request: Request, recognize: impl Fn()) -> Result<Response, Refusal> {
+    async fn route(
+        self: &Arc<Self>,
+        request: Request,
+        sender: Option<IpAddr>,
+        recognize: impl Fn(),
+    ) -> Result<Response, Refusal> {
         let policy = self.policies.current().await.ok_or_else(|| {
             let why = "The [http] settings in toolcrib's config can't be used. Its log says why.";
             Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why)
@@ -91,6 +108,11 @@ impl Endpoint {
             "/mcp" => {}
             "/health" if self.work.is_closed() => {
                 return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "stopping"));
+            }
+            // The error may quote the config, and this path needs no token.
+            "/health" if self.server.library.latest().config_error.is_some() => {
+                let why = "toolcrib's config is broken. Its log says why.";
+                return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why));
             }
             "/health" => return Ok(plain(StatusCode::OK, "ok\n")),
             _ => return Err(Refusal::new(StatusCode::NOT_FOUND, "MCP is served at /mcp.")),
@@ -101,7 +123,13 @@ impl Endpoint {
             _ if page.is_some() && request.method() == Method::OPTIONS => {
                 gate::preflight(request.headers())
             }
-            Err(refusal) => refusal.into(),
+            Err(refusal) => {
+                // Many clients first try with no token, to learn how to sign in.
+                if request.headers().contains_key(AUTHORIZATION) {
+                    self.wrong_tokens.note(sender);
+                }
+                refusal.into()
+            }
             Ok(()) => {
                 recognize();
                 self.serve(request, &policy).await.unwrap_or_else(Response::from)
@@ -111,7 +139,11 @@ impl Endpoint {
         Ok(response)
     }
 
-    async fn serve(&self, request: Request, policy: &Policy) -> Result<Response, Refusal> {
+    async fn serve(
+        self: &Arc<Self>,
+        request: Request,
+        policy: &Arc<Policy>,
+    ) -> Result<Response, Refusal> {
         if request.method() != Method::POST {
             let response = self.service.handle(request).await;
             // A `listen` ends by itself when the server stops; a session's stream doesn't.
@@ -119,7 +151,7 @@ impl Endpoint {
             let end = async move { revoked.run_until_cancelled(server.closing.begun()).await };
             return Ok(end_stream_at(end, response));
         }
-        let (mut head, body) = request.into_parts();
+        let (head, body) = request.into_parts();
         let mut weight = self.body_bytes.share();
         let body = body::read(body, &mut weight).await?;
         let text = match wire::text(&body) {
@@ -127,24 +159,35 @@ impl Endpoint {
             Err(rejection) => return Ok(json(StatusCode::BAD_REQUEST, &rejection.0)),
         };
         body::weigh(text, &mut weight)?;
-        let place = || {
-            (self.calls.take_one(policy.settings.max_calls.get()))
-                .ok_or_else(|| Refusal::too_many("calls in flight", "max_calls"))
-        };
+        if text.starts_with('[') {
+            return Ok(Box::pin(batch::answer(self, policy, head, (&body, text), weight)).await);
+        }
         if self.load_tool(&head.headers).await
             && let Some((id, call)) = wire::plain_call(text)
             && self.shortcut.takes(&head.headers, &call)
         {
             drop(body);
-            let _place = place()?;
+            let _place = self.place(policy)?;
             return Ok(self.shortcut.answer(id, call).await);
         }
-        let (kind, message) = body::prepare(&body, text)?;
+        let (kind, message) = body::prepare(&body, text);
         drop(body);
+        self.post(head, kind, message, Arc::new(weight), policy).await
+    }
+
+    /// Hands one message to rmcp, if there is room for it.
+    pub async fn post(
+        &self,
+        mut head: Parts,
+        kind: Kind,
+        message: Bytes,
+        weight: Arc<Share>,
+        policy: &Policy,
+    ) -> Result<Response, Refusal> {
         if kind == Kind::Call {
             // rmcp hands these to the handler, so they last as long as the work does, whether or not
             // the client stays, and however slowly it reads the reply.
-            head.extensions.insert(Arc::new((place()?, weight, self.work.token())));
+            head.extensions.insert(Arc::new((self.place(policy)?, weight, self.work.token())));
         }
         let answer = self.service.handle(http::Request::from_parts(head, Full::new(message)));
         match kind {
@@ -160,6 +203,11 @@ impl Endpoint {
                 Ok(answer.await)
             }
         }
+    }
+
+    fn place(&self, policy: &Policy) -> Result<Share, Refusal> {
+        (self.calls.take_one(policy.settings.max_calls.get()))
+            .ok_or_else(|| Refusal::too_many("calls in flight", "max_calls"))
     }
 
     /// rmcp checks `Mcp-Param-*` headers against a tool's schema, and can't wait for its plugin to load.

@@ -2,6 +2,7 @@
 //! much they may ask for.
 
 mod address;
+mod batch;
 mod body;
 mod connections;
 mod endpoint;
@@ -12,6 +13,7 @@ mod refusal;
 mod shortcut;
 mod stall;
 mod token_file;
+mod wrong_tokens;
 
 use std::sync::Arc;
 use std::time::Duration;
