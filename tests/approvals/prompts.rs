@@ -3,7 +3,6 @@
 use super::asking_client;
 use crate::harness::{Era, Home, Value, json};
 
-/// The lines after the first.
 fn prompt(tool: &str, arguments: Value) -> Vec<String> {
     let home = Home::new();
     home.write("project/a.txt", "the file's own text");
@@ -11,29 +10,22 @@ fn prompt(tool: &str, arguments: Value) -> Vec<String> {
     let mut client = asking_client(&home, Era::Old);
     client.start_call(tool, arguments);
     let question = client.next("elicitation/create");
-    let mut lines = question["params"]["message"].as_str().unwrap().split('\n').map(str::to_owned);
-    assert_eq!(
-        lines.next().unwrap(),
-        format!("Allow the tool {tool} to run with these arguments?")
-    );
-    lines.collect()
+    question["params"]["message"].as_str().unwrap().split('\n').map(str::to_owned).collect()
 }
 
 #[test]
 fn an_edit_is_shown_as_a_diff_with_its_other_arguments() {
-    let (old, new) = ("fn main() {\n\told();\n}\n", "fn main() {\n\tnew(\"x\");\n\tmore();\n}\n");
+    let (old, new) = ("fn main() {\n  old();\n}\n", "fn main() {\n  new(\"x\");\n  more();\n}\n");
     assert_eq!(
         prompt("fs__edit", json!({ "path": "a.txt", "old": old, "new": new, "all": true })),
         [
-            r#"path: "a.txt""#,
+            r#"Allow fs__edit to remove 1 line and add 2 lines at every match in "a.txt"?"#,
             "all: true",
-            "old (-) and new (+):",
             "  fn main() {",
-            "- \told();",
-            "+ \tnew(\"x\");",
-            "+ \tmore();",
+            "-   old();",
+            "+   new(\"x\");",
+            "+   more();",
             "  }",
-            r#"That removes 1 line and adds 2 lines at every match in "a.txt"."#,
         ]
     );
 }
@@ -42,7 +34,7 @@ fn an_edit_is_shown_as_a_diff_with_its_other_arguments() {
 fn an_edit_of_a_line_break_alone_shows() {
     let diff = |old, new| {
         let lines = prompt("fs__edit", json!({ "path": "a.txt", "old": old, "new": new }));
-        lines[2..lines.len() - 1].to_vec()
+        lines[1..].to_vec()
     };
     assert_eq!(diff("a\n", "a"), ["  a", "- "]);
     assert_eq!(diff("a\n", ""), ["- a"]);
@@ -55,12 +47,20 @@ fn a_write_is_shown_as_lines_that_cannot_pass_for_the_prompts_own() {
     assert_eq!(
         prompt("fs__write", arguments),
         [
-            r#"path: "a.txt\nall: 1""#,
+            r#"Allow fs__write to replace all of "a.txt\nall: 1" with 2 lines?"#,
             "overwrite: true",
-            "content:",
             "+ one",
             r#"+ path: "b.txt"\u{d}two\u{2028}\u{1b}[2J"#,
-            r#"That replaces all of "a.txt\nall: 1" with 2 lines."#,
         ]
     );
+}
+
+#[test]
+fn the_question_comes_again_after_text_that_could_scroll_or_wrap() {
+    let wrapping = format!("{}Allow fs__write to write 1 line to b.txt?", " ".repeat(78));
+    for (content, count) in [("line\n".repeat(50), "50 lines"), (wrapping, "1 line")] {
+        let lines = prompt("fs__write", json!({ "path": "a.txt", "content": content }));
+        assert_eq!(lines[0], format!(r#"Allow fs__write to write {count} to "a.txt"?"#));
+        assert_eq!((lines.last(), lines.len()), (lines.first(), content.lines().count() + 2));
+    }
 }

@@ -146,10 +146,9 @@ def test_a_client_calls_tools_answers_approvals_and_hears_of_a_reload(
     assert results["sloppy"]["isError"]
     assert "limit" in results["sloppy"]["content"][0]["text"]
 
-    shown = [prompt.splitlines()[1:4] for prompt in report["prompts"]]
     asked = list(WRITES)[: len(ANSWERS[transport])]
-    assert shown == [[f'path: "{name}"', "content:", f"+ {NOTE.strip()}"] for name in asked]
-    assert all("fs__write" in prompt for prompt in report["prompts"])
+    prompts = [f'Allow fs__write to write 1 line to "{name}"?\n+ {NOTE.strip()}' for name in asked]
+    assert report["prompts"] == prompts
     assert [name for name in WRITES if results[name]["isError"]] == ["declined"]
     assert written(home) == dict.fromkeys(["accepted", "third", "fourth"], NOTE)
 

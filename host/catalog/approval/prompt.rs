@@ -12,12 +12,15 @@ use crate::text::visible;
 
 /// After this, the rest of a diff is shown as all removed and all added.
 const DIFF_TIME: Duration = Duration::from_millis(100);
+const SHORT_TEXT_LINES: usize = 10;
+const SHORT_LINE_BYTES: usize = 60;
 
 pub fn of(offer: &Offer, arguments: &Value) -> String {
-    let is_fs = offer.plugin.config.source.is_bundled("fs");
-    let shown = is_fs.then(|| file_change(&offer.item().name, arguments)).flatten();
-    let shown = shown.unwrap_or_else(|| format!("{arguments:#}"));
-    visible(&format!("Allow the tool {} to run with these arguments?\n{shown}", offer.key))
+    let (tool, is_fs) = (&offer.key, offer.plugin.config.source.is_bundled("fs"));
+    let change = is_fs.then(|| file_change(offer, arguments)).flatten();
+    visible(&change.unwrap_or_else(|| {
+        format!("Allow the tool {tool} to run with these arguments?\n{arguments:#}")
+    }))
 }
 
 /// For `toolcrib approve`, where the call may have come from any of the user's projects.
@@ -31,40 +34,47 @@ pub fn with_folders(offer: &Offer, arguments: &Value) -> String {
 }
 
 /// Each line of text starts with a sign or a space, and each other argument is JSON on one line, so
-/// nothing in them can pass for a line of the prompt's own.
-fn file_change(tool: &str, arguments: &Value) -> Option<String> {
-    let text = |name| arguments[name].as_str();
-    let (texts, heading, changes) = match tool {
+/// nothing in them can pass for a line of the prompt's own. Claude Code shows only the first three
+/// lines, so the first says what happens, and none is spent on a heading.
+fn file_change(offer: &Offer, arguments: &Value) -> Option<String> {
+    let (tool, text) = (offer.item().name.as_str(), |name| arguments[name].as_str());
+    let (shown_already, changes) = match tool {
         "write" => {
             let lines = text("content")?.split_terminator('\n');
-            (&["content"][..], "content:", lines.map(|line| (ChangeTag::Insert, line)).collect())
+            (&["path", "content"][..], lines.map(|line| (ChangeTag::Insert, line)).collect())
         }
-        "edit" => (&["old", "new"][..], "old (-) and new (+):", diff(text("old")?, text("new")?)),
+        "edit" => (&["path", "old", "new"][..], diff(text("old")?, text("new")?)),
         _ => return None,
     };
-    let others = arguments.as_object()?.iter().filter(|(name, _)| !texts.contains(&name.as_str()));
-    let mut shown: String = others.map(|(name, value)| format!("{name}: {value}\n")).collect();
-    shown += heading;
-    shown.extend(changes.iter().map(|(sign, line)| format!("\n{sign} {line}")));
-
-    // A long text scrolls the path out of sight, so the last line repeats it.
     let count = |wanted| match changes.iter().filter(|(sign, _)| *sign == wanted).count() {
         1 => "1 line".to_owned(),
         lines => format!("{lines} lines"),
     };
-    let (added, path) = (count(ChangeTag::Insert), &arguments["path"]);
-    let summary = match tool {
+    let (removed, added) = (count(ChangeTag::Delete), count(ChangeTag::Insert));
+    let path = &arguments["path"];
+    let action = match tool {
         "edit" if arguments["all"] == true => {
-            format!(
-                "removes {} and adds {added} at every match in {path}",
-                count(ChangeTag::Delete)
-            )
+            format!("remove {removed} and add {added} at every match in {path}")
         }
-        "edit" => format!("removes {} and adds {added} in {path}", count(ChangeTag::Delete)),
-        _ if arguments["overwrite"] == true => format!("replaces all of {path} with {added}"),
-        _ => format!("writes {added} to {path}"),
+        "edit" => format!("remove {removed} and add {added} in {path}"),
+        _ if arguments["overwrite"] == true => format!("replace all of {path} with {added}"),
+        _ => format!("write {added} to {path}"),
     };
-    Some(format!("{shown}\nThat {summary}."))
+    let question = format!("Allow {} to {action}?", offer.key);
+
+    let mut prompt = question.clone();
+    for (name, value) in arguments.as_object()? {
+        if !shown_already.contains(&name.as_str()) {
+            prompt += &format!("\n{name}: {value}");
+        }
+    }
+    prompt.extend(changes.iter().map(|(sign, line)| format!("\n{sign} {line}")));
+    // A long text scrolls the question out of sight, and a long line wraps to look like a new one.
+    let may_wrap = |(_, line): &(_, &str)| line.len() > SHORT_LINE_BYTES || line.contains('\t');
+    if changes.len() > SHORT_TEXT_LINES || changes.iter().any(may_wrap) {
+        prompt += &format!("\n{question}");
+    }
+    Some(prompt)
 }
 
 fn diff<'a>(old: &'a str, new: &'a str) -> Vec<(ChangeTag, &'a str)> {
