@@ -97,8 +97,8 @@ fn check(input: &mut Unstructured) -> Result<()> {
     if !rules.contains("oneOf") && !rules.contains(r#""additionalProperties":false"#) {
         assert!(is_right || !looks_right, "{}", case());
     }
-    // Also on purpose, it has null left out, and some numbers sent as strings.
-    if !given.contains("null") && !given.contains(|c: char| c.is_ascii_digit()) {
+    // Also on purpose, it has null left out.
+    if !given.contains("null") && !rules.contains("oneOf") {
         assert!(looks_right || !is_right, "{}", case());
     }
     match original.check_arguments(arguments.clone()) {
