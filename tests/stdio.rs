@@ -161,7 +161,7 @@ fn what_is_not_a_message_gets_an_error_and_the_server_goes_on() {
             let reply = client.wait_for(|_| true);
             assert_eq!(
                 (&reply["error"]["code"], reply.get("id")),
-                (&json!(code), Some(&id)),
+                (&json!(code), Some(&id).filter(|id| !id.is_null())),
                 "{reply}"
             );
         }
@@ -185,6 +185,26 @@ fn a_batch_gets_one_array_of_replies() {
     let replies = client.wait_for(Value::is_array);
     assert_eq!(replies.as_array().unwrap().len(), 3);
     assert_contains!(replies, r#""47""#, r#""57""#, "-32600");
+}
+
+#[test]
+fn batches_and_unreadable_ids_follow_the_revision() {
+    let home = Home::new();
+    for (revision, has_batches, id) in [
+        ("2024-11-05", true, Some(&Value::Null)),
+        ("2025-03-26", true, Some(&Value::Null)),
+        ("2025-06-18", false, Some(&Value::Null)),
+        ("2025-11-25", false, None),
+    ] {
+        let mut client = Client::spawn(home.command(&[]));
+        client.initialize(revision, json!({}));
+        client.send_line("{not json");
+        assert_eq!(client.wait_for(|_| true).get("id"), id, "{revision}");
+        client.send_line(json!([add(10)]).to_string());
+        let reply = client.wait_for(|_| true);
+        assert_eq!(reply.is_array(), has_batches, "{revision}: {reply}");
+        assert_contains!(reply, if has_batches { "47" } else { "one message at a time" });
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub const TOO_LONG: &str = "The message is over the limit of 32 MiB.";
 /// Revisions are dates, so their names sort.
 pub const LAST_WITH_BATCHES: &str = "2025-03-26";
 const LAST_WITH_NULL_IDS: &str = "2025-06-18";
-const MAX_BATCH: usize = 100;
+pub const MAX_BATCH: usize = 100;
 
 /// An error reply to a message that never reached the handler.
 pub struct Rejection(pub Value);

@@ -6,8 +6,6 @@ use serde_json::Value;
 
 use super::outbox::Outbox;
 
-pub const MAX_BATCH: usize = 100;
-
 #[derive(Default)]
 pub struct Batches(Vec<Batch>);
 

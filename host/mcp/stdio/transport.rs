@@ -11,20 +11,19 @@ use std::time::{Duration, Instant};
 use rmcp::RoleServer;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, JsonRpcRequest,
-    RequestId, ServerJsonRpcMessage,
+    ProtocolVersion, RequestId, ServerJsonRpcMessage,
 };
 use serde_json::Value;
-use serde_json::value::RawValue;
 use tokio_util::sync::CancellationToken;
 
-use super::batch::{Batches, MAX_BATCH};
+use super::batch::Batches;
 use super::calls::Calls;
 use super::lines::{Line, Lines};
 use super::outbox::Outbox;
 use super::streams::Input;
 use crate::json;
 use crate::mcp::server::Server;
-use crate::mcp::wire::{self, Rejection};
+use crate::mcp::wire::{self, MAX_BATCH, Rejection};
 
 const MAX_IN_FLIGHT: usize = 128;
 /// The most that waiting and running requests may weigh before reading stops.
@@ -50,6 +49,8 @@ pub struct Transport {
     held_bytes: usize,
     unread_rejections: usize,
     batches: Batches,
+    /// The one that `initialize` asked for, if it is served.
+    revision: Option<ProtocolVersion>,
     has_asked: bool,
     ended: bool,
 }
@@ -68,6 +69,7 @@ impl Transport {
             held_bytes: 0,
             unread_rejections: 0,
             batches: Batches::default(),
+            revision: None,
             has_asked: false,
             ended: false,
         }
@@ -109,6 +111,10 @@ impl Transport {
         answered.is_some()
     }
 
+    fn revision(&self) -> Option<&str> {
+        self.revision.as_ref().map(ProtocolVersion::as_str)
+    }
+
     fn take_line(&mut self, line: Line) -> Result<(), Rejection> {
         let Line::Whole(bytes) = line else {
             return Err(Rejection::invalid(Value::Null, wire::TOO_LONG));
@@ -121,18 +127,12 @@ impl Transport {
     }
 
     fn take_batch(&mut self, text: &str) -> Result<(), Rejection> {
-        let messages: Vec<&RawValue> = serde_json::from_str(text).map_err(Rejection::malformed)?;
-        if !(1..=MAX_BATCH).contains(&messages.len()) {
-            return Err(Rejection::invalid(
-                Value::Null,
-                format!("A batch holds 1 to {MAX_BATCH} messages."),
-            ));
-        }
+        let messages = wire::batch(text, self.revision())?;
         let (mut waiting, mut rejections) = (Vec::new(), Vec::new());
         for message in messages {
             match self.take_message(message.get()) {
                 Ok(id) => waiting.extend(id),
-                Err(Rejection(reply)) => rejections.push(reply),
+                Err(rejection) => rejections.push(rejection.in_revision(self.revision())),
             }
         }
         // The batch itself may have cancelled some.
@@ -152,6 +152,14 @@ impl Transport {
                 if let ClientNotification::CancelledNotification(cancelled) = &notice.notification {
                     cancelled.params.request_id.iter().for_each(|id| self.cancel(id));
                 }
+            }
+            // The next line may be read before this one has its reply.
+            JsonRpcMessage::Request(JsonRpcRequest {
+                request: ClientRequest::InitializeRequest(hello),
+                ..
+            }) => {
+                let asked = Some(hello.params.protocol_version.clone());
+                self.revision = asked.filter(|it| ProtocolVersion::KNOWN_VERSIONS.contains(it));
             }
             // Before the handshake, rmcp would end the session over a stray answer.
             JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) if !self.has_asked => {
@@ -232,8 +240,8 @@ impl rmcp::transport::Transport<RoleServer> for Transport {
             };
             match line.map(|line| self.take_line(line)) {
                 Some(Ok(())) => {}
-                Some(Err(Rejection(reply))) => {
-                    self.outbox.push(&reply);
+                Some(Err(rejection)) => {
+                    self.outbox.push(&rejection.in_revision(self.revision()));
                     self.unread_rejections += 1;
                 }
                 None => {
