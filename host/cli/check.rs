@@ -17,6 +17,11 @@ pub struct Args {
     flags: Flags,
 }
 
+/// Cursor hides a tool whose name is longer than this, counting the server's name too.
+const MAX_COMBINED_NAME: usize = 60;
+/// As `connect` names it.
+const SERVER_NAME: &str = "toolcrib";
+
 /// A heading, and rows of two cells.
 type Section = (String, Vec<(String, String)>);
 
@@ -53,7 +58,8 @@ pub async fn run(args: Args) -> Result<()> {
         [] => "No faults.\n".to_owned(),
         faults => faults.iter().map(|fault| format!("FAULT: {}\n", one_line(fault))).collect(),
     };
-    let printed = std::io::stdout().write_all((table(&sections) + &verdict).as_bytes());
+    let printed =
+        std::io::stdout().write_all((table(&sections) + &long_names(index) + &verdict).as_bytes());
     match faults.len() {
         0 => Ok(printed?),
         1 => bail!("found 1 fault"),
@@ -68,6 +74,21 @@ pub async fn warm_cache(flags: &Flags) {
     if let Ok(library) = Library::fixed(flags) {
         library.latest().warm_cache().await;
     }
+}
+
+/// No fault, since these tools work in the other clients.
+fn long_names(index: &Index) -> String {
+    let room = MAX_COMBINED_NAME - SERVER_NAME.len();
+    let warning = |offer: &Offer| {
+        format!(
+            "WARNING: Cursor hides the tool {}: with the server's name, `{SERVER_NAME}`, its name passes \
+             {MAX_COMBINED_NAME} characters. Shorten it by {}, as with a shorter name for [plugins.{}].\n",
+            offer.key,
+            offer.key.len() - room,
+            offer.plugin.config.name
+        )
+    };
+    index.list(Interface::Tools).filter(|offer| offer.key.len() > room).map(warning).collect()
 }
 
 fn overview(catalog: &Catalog, faults: &mut Vec<String>) -> Section {

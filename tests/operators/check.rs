@@ -100,6 +100,17 @@ fn a_token_that_others_can_read_is_a_fault() {
 }
 
 #[test]
+fn a_name_that_passes_60_characters_with_the_servers_is_a_warning() {
+    let home = Home::new();
+    let [fits, over] = [49, 50].map(|length| "t".repeat(length));
+    let tools = json!({ "tools": [{ "name": fits }, { "name": over }] });
+    home.write("config/toolcrib/plugins/m.wasm", mirror(tools));
+    let printed = home.run(&["check"]).ok();
+    assert_eq!(printed.matches("WARNING").count(), 1, "{printed}");
+    assert_contains!(printed, format!("Cursor hides the tool m__{over}:"), "60 characters");
+}
+
+#[test]
 fn a_broken_config_gets_its_line() {
     let home = Home::new();
     home.config("[plugins.fs]\nraed = []");
