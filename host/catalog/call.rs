@@ -81,7 +81,9 @@ impl Catalog {
         caller.trail.found(offer, call.interface);
         self.check_config(&offer.plugin)?;
         // Polling starts the code loading on another thread, while this one checks the arguments.
-        let _ = futures::poll!(offer.plugin.build.code.clone());
+        if futures::poll!(offer.plugin.build.code.clone()).is_pending() {
+            offer.plugin.grants.files.prepare();
+        }
         let arguments =
             offer.item().input_schema.check_arguments(arguments.into()).map_err(|fault| {
                 Failure::BadArguments(format!("Bad arguments for `{}`. {fault}", offer.key))

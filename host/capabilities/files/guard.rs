@@ -116,8 +116,16 @@ impl Guard<'_> {
         Place { path: join(&above.path, name), verdict, dir: None }
     }
 
-    pub fn targets(&mut self) -> &Targets {
+    fn targets(&mut self) -> &Targets {
         self.call.targets.get_or_insert_with(|| self.grant.links.begin_call(self.grant))
+    }
+
+    /// Adds to the verdict on a file what its other hard links say.
+    pub fn judge_hard_links(&mut self, file: os::Identity, verdict: &mut Verdict) {
+        if !self.targets().has_all_files {
+            self.call.targets = Some(self.grant.links.include_files(self.grant));
+        }
+        self.targets().apply_to_hard_link(file, verdict);
     }
 
     /// Learns of the protected links in a folder, before any name in it is judged.

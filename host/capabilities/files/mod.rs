@@ -25,7 +25,7 @@ pub mod undo;
 mod wasi;
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub use self::activity::Activity;
 use self::guard::Guard;
@@ -97,6 +97,14 @@ impl Grant {
         let (plugin, settings) = (plugin.to_owned(), settings.clone());
         let (rules, links, swept) = Default::default();
         Self { plugin, folders, settings, own, rules, links, swept }
+    }
+
+    /// Readies the guard on another thread, while the plugin's code is loaded for its first call.
+    pub fn prepare(self: &Arc<Self>) {
+        if self.can_read() && self.rules.get().is_none() {
+            let grant = self.clone();
+            tokio::task::spawn_blocking(move || grant.links.prepare(&grant));
+        }
     }
 
     pub fn can_read(&self) -> bool {

@@ -227,7 +227,7 @@ impl Guard<'_> {
         }
         if opened.nlink() > 1 {
             target.verdict.own = target.verdict.own.max(self.own_limit(opened, to));
-            self.targets().apply_to_hard_link(os::identity(opened), &mut target.verdict);
+            self.judge_hard_links(os::identity(opened), &mut target.verdict);
             self.check(&target.path, &target.verdict, to).inspect_err(|_| {
                 if target.verdict.is_hidden() {
                     self.call.activity().count_hidden();

@@ -14,28 +14,37 @@ const CLIP_BYTES: usize = 300;
 
 /// An estimate of tokens, in quarters: prose is cheap, and digits, symbols and base64 are not.
 pub fn cost(text: &str) -> usize {
-    // Eight bytes at a time: byte by byte, this takes a fifth of a `cat`.
-    let each = |byte| u64::from_ne_bytes([byte; 8]);
-    let nonzero = |word: u64| (((word & each(0x7f)) + each(0x7f)) | word) & each(0x80);
-    let (words, rest) = text.as_bytes().as_chunks();
-    let dear = words.iter().map(|&word| {
-        let word = u64::from_ne_bytes(word);
-        let (not_lowercase, not_space) = ((word & each(0xe0)) ^ each(0x60), word ^ each(b' '));
-        (nonzero(not_lowercase) & nonzero(not_space)).count_ones() as usize
-    });
-    text.len() + 2 * (dear.sum::<usize>() + rest.len())
+    let is_dear = |word| nonzero((word & each(0xe0)) ^ each(0x60)) & nonzero(word ^ each(b' '));
+    text.len() + 2 * count_bytes(text, is_dear)
 }
 
 /// The length of `text` in a JSON string.
 pub fn json_length(text: &str) -> usize {
-    let escape = |byte: u8| {
-        let is_short = matches!(byte, b'"' | b'\\' | b'\n' | b'\r' | b'\t');
-        if is_short { 1 } else { 5 * u8::from(byte < b' ') }
-    };
-    // A chunk's sum fits in a byte, which lets the compiler use vector instructions.
-    let (chunks, rest) = text.as_bytes().as_chunks::<48>();
-    let sum = |bytes: &[u8]| usize::from(bytes.iter().copied().map(escape).sum::<u8>());
-    text.len() + chunks.iter().map(|chunk| sum(chunk)).sum::<usize>() + sum(rest)
+    let count = |byte| memchr::memchr_iter(byte, text.as_bytes()).count();
+    let controls = count_bytes(text, |word| nonzero(word & each(0xe0)) ^ each(0x80));
+    let lines = count(b'\n');
+    // Other control characters take six bytes, as `\u001b` does.
+    let short = if controls == lines { lines } else { lines + count(b'\t') + count(b'\r') };
+    text.len() + count(b'"') + count(b'\\') + short + 5 * (controls - short)
+}
+
+/// `mark` takes eight bytes at a time, and sets the top bit of those that count. Byte by byte, this
+/// takes a fifth of a `cat`.
+fn count_bytes(text: &str, mark: impl Fn(u64) -> u64) -> usize {
+    let (words, rest) = text.as_bytes().as_chunks();
+    let mut last = [b' '; 8];
+    last[..rest.len()].copy_from_slice(rest);
+    let marked = |word: &[u8; 8]| mark(u64::from_ne_bytes(*word)).count_ones() as usize;
+    words.iter().map(&marked).sum::<usize>() + marked(&last)
+}
+
+const fn each(byte: u8) -> u64 {
+    u64::from_ne_bytes([byte; 8])
+}
+
+/// Sets the top bit of each byte that isn't zero.
+fn nonzero(word: u64) -> u64 {
+    (((word & each(0x7f)) + each(0x7f)) | word) & each(0x80)
 }
 
 /// Lines of a reply, up to the limits.

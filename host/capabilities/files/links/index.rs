@@ -34,6 +34,8 @@ pub struct Index {
     watcher: Option<Watcher>,
     next_poll: Option<Instant>,
     calls: u64,
+    /// Judging every file's name is most of a search's work, so it waits for the first hard link.
+    with_files: bool,
 }
 
 struct Searched {
@@ -50,7 +52,7 @@ struct Searched {
 impl Index {
     pub fn targets(&mut self, grant: &Grant) -> Arc<Targets> {
         let gather = || {
-            let mut targets = Targets::default();
+            let mut targets = Targets::new(self.with_files);
             for searched in self.folders.values() {
                 searched.links.iter().for_each(|link| targets.add_link(grant, link));
                 searched.files.iter().for_each(|file| targets.add_file(file));
@@ -62,18 +64,26 @@ impl Index {
 
     pub fn begin_call(&mut self, grant: &Grant) {
         self.calls += 1;
-        match self.calls {
-            1 => self.starts = starts(grant),
-            // Watches are slow to give back, so a process that makes one call never takes any.
-            2 if !self.starts.is_empty() => {
-                (self.watcher, self.next_poll) = (Watcher::new(), Some(Instant::now()))
-            }
-            _ => {}
+        // Watches are slow to give back, so a process that makes one call never takes any.
+        if self.calls == 2 && !grant.folders.is_empty() {
+            (self.watcher, self.next_poll) = (Watcher::new(), Instant::now().into());
         }
         self.catch_up(grant);
     }
 
+    pub fn include_files(&mut self, grant: &Grant) {
+        if !std::mem::replace(&mut self.with_files, true) {
+            self.targets = None;
+            let all = self.folders.values().map(|it| (it.folder.clone(), it.is_deep));
+            self.search(grant, all.collect());
+        }
+    }
+
     pub fn catch_up(&mut self, grant: &Grant) {
+        if self.next_poll.is_none() {
+            (self.starts, self.next_poll) =
+                (starts(grant), Some(Instant::now() + MIN_POLL_INTERVAL));
+        }
         let mut changed = self.take_events(grant);
         if self.next_poll.is_some_and(|due| due <= Instant::now()) {
             changed.extend(self.poll());
@@ -161,7 +171,7 @@ impl Index {
             let stamp = Stamp::of(&folder.on_host).filter(Stamp::is_reliable);
             let (links, files) = Default::default();
             let mut searched = Searched { folder, is_deep, is_watched, stamp, links, files };
-            let Ok(subfolders) = searched.read(grant) else {
+            let Ok(subfolders) = searched.read(grant, self.with_files) else {
                 self.forget(&searched.folder.path);
                 continue;
             };
@@ -180,12 +190,14 @@ impl Searched {
     }
 
     /// Notes the folder's protected links and files, and returns the folders to search next.
-    fn read(&mut self, grant: &Grant) -> std::io::Result<Vec<Named>> {
+    fn read(&mut self, grant: &Grant, with_files: bool) -> std::io::Result<Vec<Named>> {
         let (Named { path, on_host, verdict: above }, mut subfolders) = (&self.folder, Vec::new());
         for entry in fs::read_dir(on_host)?.flatten() {
-            let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else {
+            let Some(kind) = entry.file_type().ok().filter(|kind| with_files || !kind.is_file())
+            else {
                 continue;
             };
+            let Ok(name) = entry.file_name().into_string() else { continue };
             let verdict = grant.rules().step(above, path, &name);
             let is_in_grant =
                 kind.is_dir() && verdict.folder.is_some() && !SKIPPED.contains(&&*name);

@@ -27,6 +27,16 @@ struct Named {
 }
 
 impl Links {
+    /// Does the first search ahead of the first call.
+    pub fn prepare(&self, grant: &Grant) {
+        self.update(grant, |index| index.catch_up(grant));
+    }
+
+    /// Also learns of the regular files that have a protected name, for their hard links.
+    pub fn include_files(&self, grant: &Grant) -> Arc<Targets> {
+        self.update(grant, |index| index.include_files(grant))
+    }
+
     /// Catches up with what has changed on the disk since the last call.
     pub fn begin_call(&self, grant: &Grant) -> Arc<Targets> {
         self.update(grant, |index| index.begin_call(grant))

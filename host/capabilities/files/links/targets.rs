@@ -17,10 +17,15 @@ pub struct Targets {
     pinned: HashSet<u64>,
     /// The regular files that have a protected name, which may have hard links.
     files: Vec<(PathBuf, Limit)>,
+    pub has_all_files: bool,
     by_identity: OnceLock<HashMap<os::Identity, (Limit, Arc<str>)>>,
 }
 
 impl Targets {
+    pub(super) fn new(has_all_files: bool) -> Self {
+        Self { has_all_files, ..Self::default() }
+    }
+
     pub(super) fn add_file(&mut self, file: &Named) {
         self.files.push((file.on_host.clone(), file.verdict.by_name));
     }

@@ -129,7 +129,10 @@ impl File<'_> {
             return Ok(Some("[The file is empty.]".to_owned()));
         }
         let window = self.read(start, MAX_BYTES)?;
-        let by_limit = self.format.line_ends(&window).nth(limit - 1);
+        // Counting the lines is quicker than finding each.
+        let has_too_many = memchr::memchr_iter(b'\n', &window).count() >= limit;
+        let by_limit =
+            has_too_many.then(|| self.format.line_ends(&window).nth(limit - 1)).flatten();
         let mut bytes = &window[..by_limit.unwrap_or(window.len())];
         let (length, text) = loop {
             let is_last = start + bytes.len() as u64 == self.size;
