@@ -26,6 +26,15 @@ pub fn state_folder() -> Option<PathBuf> {
     Some(folders.state_dir().map_or_else(windows, |state| state.join("toolcrib")))
 }
 
+/// This process's state folder, and then the default one if that differs. Many clients start a server
+/// without the shell's `XDG_STATE_HOME`, so one person's state may be in both.
+pub fn state_folders() -> Vec<PathBuf> {
+    let default = std::env::home_dir().map(|home| home.join(".local/state/toolcrib"));
+    let mut folders: Vec<_> = [state_folder(), default].into_iter().flatten().collect();
+    folders.dedup();
+    folders
+}
+
 /// Makes sure that `path` is a folder that only this user can enter.
 #[cfg(unix)]
 pub fn make_private_folder(path: &Path) -> io::Result<()> {

@@ -192,16 +192,15 @@ impl Config {
     /// What no grant may reach, because changing it would change the grants or run code.
     pub fn own_files(&self) -> OwnFiles {
         let audit = self.audit.as_ref().map(|log| log.path.clone());
-        let folders = [
-            platform::config_folder(),
-            platform::cache_folder(),
-            platform::state_folder(),
-            store::folder(),
-        ];
+        let folders = [platform::config_folder(), platform::cache_folder(), store::folder()];
         let hidden = folders.into_iter().chain([self.file.path.clone(), audit.clone()]);
         let read_only = [std::env::current_exe().ok(), self.plugins_folder()];
         OwnFiles {
-            hidden: hidden.flatten().chain(self.file.token_files()).collect(),
+            hidden: hidden
+                .flatten()
+                .chain(platform::state_folders())
+                .chain(self.file.token_files())
+                .collect(),
             rotated: audit,
             token_file: self.file.chosen_token_file(),
             read_only: read_only.into_iter().flatten().chain(self.plugin_files.clone()).collect(),

@@ -124,6 +124,19 @@ fn the_store_is_private_and_beyond_every_grant() {
 }
 
 #[test]
+fn a_server_that_lacks_the_shells_state_variable_is_undone_all_the_same() {
+    let mut project = Project::with("write = ['~/project', '~']");
+    project.put("a", "old");
+    project.overwrite("a", "new").ok();
+    let elsewhere = project.home.path("elsewhere").display().to_string();
+    project.home.env.push(("XDG_STATE_HOME".into(), elsewhere));
+    project.undo(&["a"]).ok();
+    assert_eq!((project.bytes("a"), project.kept(&[]).len()), (b"old".into(), 2));
+    let listing = project.home.run(&["call", "fs__ls", &format!("path=../{STORE}")]);
+    assert_contains!(listing.err(), "No grant changes that");
+}
+
+#[test]
 fn appending_and_moving_keep_nothing_and_too_large_a_change_is_refused() {
     let mut project = Project::new();
     let huge = project.put("logs/huge", "x\n".repeat(1 << 20));

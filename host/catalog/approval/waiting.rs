@@ -53,14 +53,10 @@ impl WaitingCalls {
         Self::within(platform::state_folder().context("this user has no home folder")?)
     }
 
-    /// Many clients start a server without the shell's `XDG_STATE_HOME`, so a person's calls may
-    /// also be waiting in the default folder.
+    /// Every folder in which this person's calls may be waiting.
     pub fn open_all() -> Result<Vec<Self>> {
-        let mut all = vec![Self::open()?];
-        let default = std::env::home_dir().map(|home| home.join(".local/state/toolcrib"));
-        let default = default.filter(|state| state.is_dir() && !all[0].folder.starts_with(state));
-        all.extend(default.map(Self::within).transpose()?);
-        Ok(all)
+        let others = platform::state_folders().into_iter().skip(1).filter(|state| state.is_dir());
+        std::iter::once(Self::open()).chain(others.map(Self::within)).collect()
     }
 
     fn within(state_folder: PathBuf) -> Result<Self> {

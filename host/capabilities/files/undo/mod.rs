@@ -20,6 +20,7 @@ use super::os;
 pub use super::saving::restore;
 use crate::platform;
 
+const FOLDER: &str = "undo";
 const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -110,15 +111,24 @@ impl fmt::Display for Action {
 fn folder() -> io::Result<PathBuf> {
     let state =
         platform::state_folder().ok_or_else(|| io::Error::other("there is no home folder"))?;
-    Ok(state.join("undo"))
+    Ok(state.join(FOLDER))
 }
 
 /// Every kept version, newest first.
 pub fn versions() -> io::Result<Vec<Version>> {
-    let store = folder()?;
-    if !store.exists() {
-        return Ok(Vec::new());
+    let mut versions = Vec::new();
+    for store in platform::state_folders().iter().map(|state| state.join(FOLDER)) {
+        if store.exists() {
+            versions.extend(versions_in(&store)?);
+        }
     }
+    versions.sort_by_key(|version| std::cmp::Reverse(version.time));
+    // The two folders may be one, through a link.
+    versions.dedup_by(|one, other| one.data.file_name() == other.data.file_name());
+    Ok(versions)
+}
+
+fn versions_in(store: &Path) -> io::Result<Vec<Version>> {
     let read = |name: Name| {
         // A kill can leave contents with no record, or half of one. No change was made then.
         let record: Record =
@@ -126,7 +136,7 @@ pub fn versions() -> io::Result<Vec<Version>> {
         let data = store.join(name.file("data"));
         (record.version == FORMAT).then_some(Version { time: name.time(), record, data })
     };
-    Ok(prune::now(&store)?.into_iter().rev().filter_map(read).collect())
+    Ok(prune::now(store)?.into_iter().filter_map(read).collect())
 }
 
 /// The real paths that a person may mean by `path`: the name itself, and what it is a link to.
