@@ -9,7 +9,7 @@ use super::handler::is_old_era;
 use super::rounds::{self, Rounds};
 use crate::capabilities::progress::Progress;
 use crate::catalog::{
-    Call, Caller, Closing, Conversation, Failure, Library, Output, Standing, Step, Trail,
+    Approval, Call, Caller, Closing, Conversation, Failure, Library, Output, Standing, Step, Trail,
 };
 
 const QUEUED_PROGRESS_REPORTS: usize = 256;
@@ -79,11 +79,14 @@ impl Server {
         };
         loop {
             // Each round takes the catalog anew: a grant may have gone while the user was thinking.
-            let forms =
+            let mut forms =
                 match self.library.current().await.step(call, &mut conversation, &caller).await? {
                     Step::Done(output) => return Ok(Ending::Done(output)),
                     Step::Ask(forms) => forms,
                 };
+            if context.client_info().is_some_and(|client| client.name == "claude-code") {
+                Approval::fit_claude_code(&mut forms);
+            }
             if !is_old_era(context) {
                 return Ok(Ending::InputRequired(self.rounds.suspend(conversation, forms)?));
             }

@@ -155,7 +155,10 @@ def is_denied_and_then_allowed_to_write(client):
         message, schema = client.forms.pop()
         assert target.name in message and "工具室" in message
         assert schema["required"] == ["decision"]
-        assert decision in schema["properties"]["decision"]["enum"]
+        field = schema["properties"]["decision"]
+        assert decision in field["enum"]
+        # Claude Code shows little of the message, and the others would show it twice.
+        assert (message in field["description"]) == isinstance(client, ClaudeCode)
         return result
 
     def write_with_the_terminal(decision):

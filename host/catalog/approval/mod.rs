@@ -139,6 +139,16 @@ impl Approval {
         })
     }
 
+    /// Claude Code shows three lines of a form's message, and 2,000 characters of a field's
+    /// description. So that the person sees what they approve, the message goes in both.
+    pub fn fit_claude_code(forms: &mut Forms) {
+        let Some(Form { message, requested_schema }) = forms.get_mut(QUESTION) else { return };
+        let pointer = format!("/properties/{DECISION}/description");
+        if let Some(Value::String(description)) = requested_schema.pointer_mut(&pointer) {
+            *description += &format!("\n\n{message}");
+        }
+    }
+
     /// Whether the tool may run. False if a person has yet to answer.
     fn check(self, offer: &Offer, standing: Option<&Standing>) -> Result<bool, String> {
         let tool = &offer.key;
