@@ -149,7 +149,7 @@ impl<'a> Trail<'a> {
                 Approval::Given { .. } if may_run => "approved",
                 _ if may_run => "standing",
                 Approval::Given { .. } => "expired",
-                Approval::Refused => "declined",
+                Approval::Refused | Approval::Dismissed => "declined",
                 Approval::NotAsked | Approval::Asked(_) => "unanswered",
             });
         });

@@ -24,9 +24,10 @@ const NETWORK_VARIABLES: [&str; 11] = [
     "SSL_CERT_DIR",
     "DOCKER_CONFIG",
 ];
-/// With a model that it doesn't know, Codex cuts a reply at 12 kB. These tools' pages get the
+/// With a model that it doesn't know, Codex cuts a reply at 12 kB. These tools' long replies get the
 /// allowance that it gives to its own models.
-const PAGED_TOOLS: [&str; 4] = ["fs__cat", "fs__find", "fs__grep", "fs__ls"];
+const LONG_REPLIES: &str = "calc__add calc__convert calc__eval fs__cat fs__edit fs__find fs__grep fs__ls \
+                            gpu__find gpu__status";
 const CODEX_REPLY_TOKENS: u32 = 10_000;
 const TOKEN_VARIABLE: &str = "TOOLCRIB_TOKEN";
 
@@ -61,7 +62,7 @@ pub async fn run(Args { client, http, flags }: Args) -> Result<()> {
         None => over_stdio(client, &flags)?,
     };
     if client == Client::Codex {
-        for tool in PAGED_TOOLS {
+        for tool in LONG_REPLIES.split(' ') {
             server["tools"][tool]["output_token_limit"] = CODEX_REPLY_TOKENS.into();
         }
     }

@@ -168,3 +168,19 @@ fn calls_are_found_though_the_client_dropped_the_shells_state_folder() {
     approve(&home, "y\n");
     assert_eq!(greet(&mut client, "Ada").ok(), "Hello, Ada!");
 }
+
+#[test]
+fn a_client_that_cancels_every_form_is_approved_from_the_terminal() {
+    for era in ERAS {
+        let home = Home::with("hello", ASK);
+        let mut client = super::asking_client(&home, era);
+        let mut call = |answer| super::call_and_answer(&mut client, era, "Ada", answer).1;
+        let cancel = || json!({ "action": "cancel" });
+        assert_contains!(call(cancel()).err(), WAITS);
+        approve(&home, "y\n");
+        // A no in the form stays a no.
+        assert!(!call(super::decide("deny")).err().contains(WAITS));
+        assert_eq!(call(cancel()).ok(), "Hello, Ada!");
+        assert_contains!(call(cancel()).err(), WAITS);
+    }
+}

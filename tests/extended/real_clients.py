@@ -117,6 +117,9 @@ class CodexDirect(RealClient):
             f'{self.model_setting}\nmodel_provider = "scripted"\n[model_providers.scripted]\n'
             f'name = "scripted"\nbase_url = "{self.model.url}"\n{self.printed.stdout}',
         )
+        self.launch()
+
+    def launch(self):
         self.spawn(PROGRAMS / "codex", "app-server", "--strict-config", stdin=subprocess.PIPE)
         self.request("initialize", clientInfo={"name": "tests", "version": "1"})
 
@@ -143,6 +146,16 @@ class CodexDirect(RealClient):
 
     def call(self, tool, /, **arguments):
         return self.model.take_turn(Call(tool, arguments, "mcp__toolcrib"))
+
+
+class CodexExec(CodexDirect):
+    """It cancels every form."""
+
+    on_message = None
+
+    def launch(self):
+        consent = 'mcp_servers.toolcrib.default_tools_approval_mode="approve"'
+        self.spawn(PROGRAMS / "codex", "exec", "--skip-git-repo-check", "-c", consent, self.task)
 
 
 class Codex(CodexDirect):
@@ -178,9 +191,11 @@ class ClaudeCode(RealClient):
         [line] = (line for line in self.printed.stderr.splitlines() if "claude mcp" in line)
         add = [PROGRAMS / "claude", *shlex.split(line)[1:]]
         subprocess.run(add, env=self.env, cwd=self.folder, stdin=subprocess.DEVNULL, check=True)
+        self.launch("--permission-mode", "manual", "--allowed-tools", "mcp__toolcrib")
+
+    def launch(self, *consent):
         flags = "--print --verbose --input-format stream-json --output-format stream-json"
-        flags += " --permission-mode manual --allowed-tools mcp__toolcrib"
-        self.spawn(PROGRAMS / "claude", *flags.split(), stdin=subprocess.PIPE)
+        self.spawn(PROGRAMS / "claude", *flags.split(), *consent, stdin=subprocess.PIPE)
         self.send({"type": "user", "message": {"role": "user", "content": self.task}})
 
     def on_message(self, message):
@@ -200,6 +215,15 @@ class ClaudeCode(RealClient):
     def read_resource(self, uri):
         self.model.take_turn(Call("ToolSearch", {"query": "select:ReadMcpResourceTool"}))
         return self.model.take_turn(Call("ReadMcpResourceTool", {"server": "toolcrib", "uri": uri}))
+
+
+class ClaudePrint(ClaudeCode):
+    """It cancels every form."""
+
+    on_message = None
+
+    def launch(self, *consent):
+        self.spawn(PROGRAMS / "claude", "--print", self.task, *consent)
 
 
 class Gemini(RealClient):

@@ -18,8 +18,10 @@ from private_network import private_network
 from real_clients import (
     INSTALLED,
     ClaudeCode,
+    ClaudePrint,
     Codex,
     CodexDirect,
+    CodexExec,
     Framework,
     Gemini,
     OpenaiAgents,
@@ -222,6 +224,15 @@ def test_a_prompt_reaches_the_model(home, kind, flags):
     task = kind.prompt_command.format(name="test_prompt_with_arguments", arg1="tea", arg2="cake")
     with kind(home, *flags, task=task) as client:
         assert "arg1='tea', arg2='cake'" in json.dumps(client.model.request)
+
+
+@pytest.mark.parametrize("kind", [ClaudePrint, CodexExec])
+def test_a_client_with_no_screen_is_approved_from_the_terminal(home, kind):
+    with kind(home) as client:
+        wait_for_tool(client, "fs__write")
+        assert "toolcrib approve" in client.call("fs__write", path="a", content="a").text
+        home.approve("y")
+        assert "Created" in client.call("fs__write", path="a", content="a").text
 
 
 def test_a_page_still_fits_when_codexs_model_prints_the_whole_result(home):

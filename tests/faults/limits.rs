@@ -9,7 +9,7 @@ use crate::harness::{Client, Home, Value, json, mirror};
 fn ping(client: &mut Client, params: &str, length: usize) -> Value {
     let message = format!(r#"{{"jsonrpc":"2.0","id":0,"method":"ping","params":{params}}}"#);
     client.send_line(message.clone() + &" ".repeat(length.saturating_sub(message.len())));
-    client.wait_for(|reply| reply.get("id").is_some())
+    client.wait_for(|reply| reply.get("method").is_none())
 }
 
 /// An object with `levels` levels, its own included.

@@ -109,7 +109,9 @@ fn a_running_server_is_reached_by_its_url_and_token() {
     let bearer = |variable| json!({ "Authorization": format!("Bearer ${{{variable}}}") });
     let opencodes_bearer = json!({ "Authorization": "Bearer {env:TOOLCRIB_TOKEN}" });
     let page = json!({ "output_token_limit": 10_000 });
-    let tools = json!({ "fs__cat": page, "fs__find": page, "fs__grep": page, "fs__ls": page });
+    let tools = "calc__add calc__convert calc__eval fs__cat fs__edit fs__find fs__grep fs__ls \
+                 gpu__find gpu__status";
+    let tools: Value = tools.split(' ').map(|tool| (tool, page.clone())).collect();
     for (client, expected) in [
         ("claude-code", json!({ "type": "http", "url": url, "headers": bearer("TOOLCRIB_TOKEN") })),
         ("cursor", json!({ "url": url, "headers": bearer("env:TOOLCRIB_TOKEN") })),

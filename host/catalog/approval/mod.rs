@@ -36,6 +36,8 @@ pub enum Approval {
         standing: bool,
     },
     Refused,
+    /// The form was closed with no answer. A client with no screen does that to every form.
+    Dismissed,
 }
 
 /// The tools that the one client of this server may call for a while without asking, each with the
@@ -54,7 +56,7 @@ impl Catalog {
     ) -> Result<Option<Forms>, String> {
         let approval = &mut conversation.approval;
         let mut may_run = approval.check(offer, caller.standing);
-        if may_run == Ok(false) && !caller.can_ask {
+        if may_run == Ok(false) && (!caller.can_ask || *approval == Approval::Dismissed) {
             may_run = Box::pin(self.leave_waiting(offer, arguments, approval)).await.map(|()| true);
         }
         caller.trail.approval(*approval, may_run == Ok(true));
@@ -96,6 +98,13 @@ impl Catalog {
                 *approval = Approval::Refused;
                 return Err(declined(tool));
             }
+            None if *approval == Approval::Dismissed => {
+                return Err(format!(
+                    "{} If they were shown no form, they can run `toolcrib approve` in a terminal. \
+                     Don't run it yourself. After a yes there, make the same call again.",
+                    declined(tool)
+                ));
+            }
             None => "it needs a person's approval, and this client can't ask for it",
         };
         Err(format!(
@@ -125,6 +134,7 @@ impl Approval {
             match (answer["action"].as_str(), answer["content"][DECISION].as_str()) {
                 (Some("accept"), Some(ALLOW)) => Self::Given { asked, standing: false },
                 (Some("accept"), Some(ALLOW_STANDING)) => Self::Given { asked, standing: true },
+                (Some("cancel"), _) => Self::Dismissed,
                 _ => Self::Refused,
             }
         });
@@ -164,6 +174,7 @@ impl Approval {
                 }
                 Ok(true)
             }
+            Self::Dismissed => Ok(false),
             Self::NotAsked | Self::Asked(_) => {
                 Ok(standing.is_some_and(|standing| standing.covers(offer)))
             }

@@ -68,6 +68,10 @@ impl Index {
         if self.calls == 2 && !grant.folders.is_empty() {
             (self.watcher, self.next_poll) = (Watcher::new(), Instant::now().into());
         }
+        // A search of a huge tree leads through every folder, and most hold nothing to remember.
+        if self.folders.len() > 5 * MAX_FOLDERS {
+            self.folders.retain(|_, it| it.is_deep || it.has_protected_names());
+        }
         self.catch_up(grant);
     }
 
@@ -153,7 +157,7 @@ impl Index {
     }
 
     fn note_change(&mut self, searched: Option<&Searched>) {
-        if searched.is_some_and(|it| !it.links.is_empty() || !it.files.is_empty()) {
+        if searched.is_some_and(Searched::has_protected_names) {
             self.targets = None;
         }
     }
@@ -185,6 +189,10 @@ impl Index {
 }
 
 impl Searched {
+    fn has_protected_names(&self) -> bool {
+        !self.links.is_empty() || !self.files.is_empty()
+    }
+
     fn is_unchanged(&self) -> bool {
         self.stamp.is_some() && self.stamp == Stamp::of(&self.folder.on_host)
     }
