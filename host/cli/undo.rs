@@ -1,9 +1,10 @@
 //! `toolcrib undo`.
 
+use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
 
 use crate::capabilities::files::undo::{self, Action, Version};
@@ -12,7 +13,7 @@ use crate::text::one_line;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to put back. With --list, a file or a folder
+    /// The file to put back, or a folder to put its deleted files back
     #[arg(required_unless_present = "list", value_parser = path_flag)]
     path: Option<PathBuf>,
 
@@ -39,28 +40,50 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn put_back(path: &Path, versions: &[Version], args: &Args) -> Result<String> {
-    let meanings = undo::meanings(path);
-    let has_versions =
-        |(_, it): &&(PathBuf, String)| versions.iter().any(|version| version.record.path == *it);
-    let Some((real, recorded)) = meanings.iter().find(has_versions) else {
-        let hint = if path.is_dir() { " Undo works on one file at a time." } else { "" };
-        bail!(
-            "no version of {} is kept.{hint} `toolcrib undo --list` shows what is",
-            one_line(&path.to_string_lossy())
-        );
-    };
-    let own: Vec<_> = versions.iter().filter(|version| version.record.path == *recorded).collect();
-    let shown = one_line(&real.to_string_lossy());
-    let version = own.get(args.back as usize - 1);
-    let version = version.with_context(|| format!("{shown} can go back at most {}", own.len()))?;
     // A broken config must not keep anybody from undoing.
     let settings = args.config.load().map(|config| config.file.settings.undo).unwrap_or_default();
-    undo::restore(real, version, undo::Settings { enabled: true, ..settings })
-        .with_context(|| format!("can't put {shown} back"))?;
+    let (settings, meanings) = (undo::Settings { enabled: true, ..settings }, undo::meanings(path));
+    let meant = |version: &Version| meanings.iter().find(|(_, it)| *it == version.record.path);
+    let Some((real, recorded)) = versions.iter().find_map(meant) else {
+        let restored =
+            deleted_beneath(&meanings, versions).map(|(real, it)| restore(&real, it, settings));
+        let restored = restored.collect::<Result<String>>()?;
+        ensure!(
+            !restored.is_empty(),
+            "no version of {} is kept. `toolcrib undo --list` shows all versions, each under the \
+             path that its file had then",
+            one_line(&path.to_string_lossy())
+        );
+        return Ok(restored);
+    };
+    let own: Vec<_> = versions.iter().filter(|version| version.record.path == *recorded).collect();
+    let too_far = || format!("{} can go back at most {}", one_line(recorded), own.len());
+    let version = own.get(args.back as usize - 1).with_context(too_far)?;
+    Ok(restore(real, version, settings)? + "To take that back, run `toolcrib undo` on it again.\n")
+}
+
+/// The files in a folder that a call has deleted, and that are still missing.
+fn deleted_beneath<'a>(
+    folders: &'a [(PathBuf, String)],
+    versions: &'a [Version],
+) -> impl Iterator<Item = (PathBuf, &'a Version)> {
+    let mut seen = HashSet::new();
+    let newest = versions.iter().filter(move |version| seen.insert(&version.record.path));
+    newest.filter(|version| version.record.action == Action::Deleted).filter_map(|version| {
+        let path = Path::new(&version.record.path);
+        let real =
+            folders.iter().find_map(|(real, it)| Some(real.join(path.strip_prefix(it).ok()?)))?;
+        real.symlink_metadata().is_err().then_some((real, version))
+    })
+}
+
+fn restore(real: &Path, version: &Version, settings: undo::Settings) -> Result<String> {
+    let shown = one_line(&real.to_string_lossy());
+    undo::restore(real, version, settings).with_context(|| format!("can't put {shown} back"))?;
     let Version { record, .. } = version;
     let verb = if record.action == Action::Created { "Removed" } else { "Restored" };
     Ok(format!(
-        "{verb} {shown}, as it was before {} {} it at {}.\nTo take that back, run `toolcrib undo` on it again.\n",
+        "{verb} {shown}, as it was before {} {} it at {}.\n",
         one_line(&record.tool),
         record.action,
         humantime::format_rfc3339_seconds(version.time),
@@ -77,7 +100,7 @@ fn list(within: Option<&Path>, versions: &[Version]) -> String {
     let Some(width) = wanted.iter().map(|version| version.record.tool.len()).max() else {
         return "Nothing is kept.\n".to_owned();
     };
-    let mut counts = std::collections::HashMap::new();
+    let mut counts = HashMap::new();
     let rows = wanted.iter().map(|Version { time, record, .. }| {
         let back = counts.entry(&record.path).and_modify(|count| *count += 1).or_insert(1);
         format!(

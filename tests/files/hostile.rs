@@ -29,8 +29,11 @@ fn furnish() -> Project {
     project
 }
 
+/// An inode and its bytes.
+type File = (u64, Vec<u8>);
+
 /// Every path on the disk, with its contents if it is a regular file.
-fn survey(project: &Project, folder: &str, found: &mut Vec<(String, Option<(u64, Vec<u8>)>)>) {
+fn survey(project: &Project, folder: &str, found: &mut Vec<(String, Option<File>)>) {
     for name in project.names(folder) {
         let path = format!("{folder}/{name}");
         let entry = project.path(&path).symlink_metadata().unwrap();
@@ -78,7 +81,7 @@ fn no_sequence_of_operations_gets_past_the_guard() {
             survey(project, ".", &mut found);
             found
         };
-        let is_protected = |(_, bytes): &(u64, Vec<u8>)| bytes != b"plain";
+        let is_protected = |(_, bytes): &File| bytes != b"plain";
         let protected: Vec<_> =
             look(&project).into_iter().filter_map(|it| it.1).filter(is_protected).collect();
         for round in 0..40 {

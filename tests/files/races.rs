@@ -2,10 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::time::Instant;
 
 use super::Project;
 use crate::assert_contains;
-use crate::harness::{Client, Era, ToolResult, Value, json};
+use crate::harness::{Client, Era, PATIENCE, ToolResult, Value, json};
 
 impl Project {
     /// Another server on the same folder. It shares no state folder, as one in a container doesn't.
@@ -86,7 +87,7 @@ fn any_plugin_counts_rightly_from_two_servers() {
 fn one_of_two_servers_creates_a_file_and_the_other_is_told() {
     let mut project = Project::new();
     // Every other file needs a new folder too.
-    let path = |call: usize| format!("{}/{call}", if call % 2 == 0 { 0 } else { call });
+    let path = |call: usize| format!("{}/{call}", if call.is_multiple_of(2) { 0 } else { call });
     let write = |server: usize, call| json!({ "path": path(call), "content": server.to_string() });
     for (call, results) in project.race(150, "fs__write", write).iter().enumerate() {
         let winner = results.iter().position(succeeded).unwrap();
@@ -148,9 +149,10 @@ fn a_file_that_appears_during_a_call_is_never_replaced() {
 #[test]
 fn overwriting_an_unread_save_is_reported_and_can_be_undone() {
     let mut project = Project::new();
+    // File times can lag behind the clock, so it saves until they have moved on.
     let save = |project: &mut Project| {
-        let later = std::time::SystemTime::now();
-        File::open(project.put("a", "theirs")).unwrap().set_modified(later).unwrap();
+        let now = std::time::SystemTime::now();
+        while project.put("a", "theirs").metadata().unwrap().modified().unwrap() < now {}
     };
     assert_contains!(
         project.interrupt("await go; write a mine", save).ok(),
@@ -185,11 +187,39 @@ fn a_log_that_is_held_open_keeps_its_later_lines() {
     let mut log = File::options().append(true).open(project.put("log", "old\n")).unwrap();
     let edit = json!({ "path": "log", "old": "old", "new": "new" });
     assert_contains!(project.fs("edit", edit.clone()).err(), "open for writing");
+    project.refuses(&["write log x", "unlink log"], "open for writing");
     project.raw("append log plugin\n").ok();
     log.write_all(b"later\n").unwrap();
     drop(log);
     project.fs("edit", edit).ok();
     assert_eq!(project.bytes("log"), b"new\nplugin\nlater\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_line_that_is_appended_while_a_file_is_written_in_place_is_kept() {
+    use std::os::unix::fs::FileExt;
+
+    // With a reader, the host can't keep other programs out while it writes.
+    for has_reader in [false, true] {
+        let mut project = Project::new();
+        let path = project.put("a", format!("old\n{}", "filler\n".repeat(1_000_000)));
+        fs::hard_link(&path, project.path("twin")).unwrap();
+        let (reader, length) =
+            (has_reader.then(|| File::open(&path).unwrap()), path.metadata().unwrap().len());
+        let id = project
+            .client
+            .start_call("fs__edit", json!({ "path": "a", "old": "old", "new": "newer" }));
+        let (started, mut first) = (Instant::now(), [b'o']);
+        while path.metadata().unwrap().len() == length && first == [b'o'] {
+            reader.iter().for_each(|reader| reader.read_exact_at(&mut first, 0).unwrap());
+            assert!(started.elapsed() < PATIENCE);
+        }
+        File::options().append(true).open(&path).unwrap().write_all(b"later\n").unwrap();
+        project.client.finish_call(id).ok();
+        let saved = project.bytes("twin");
+        assert!(saved.starts_with(b"newer\n") && saved.ends_with(b"filler\nlater\n"));
+    }
 }
 
 #[test]

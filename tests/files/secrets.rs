@@ -26,6 +26,8 @@ fn a_token_in_a_clients_or_gits_settings_never_reaches_a_plugin() {
     }
     let found = project.fs("grep", json!({ "pattern": "needle", "no_ignore": true })).ok();
     assert!(found.starts_with("[No matches") && found.contains("9 hidden entries"), "{found}");
+    project.put("store/config", format!("[core]\n{git}"));
+    project.refuses(&["read store/config"], "is hidden");
     project.put(".git/config", "url = https://git.example/a.git");
     assert_eq!(project.cat(".git/config").ok(), "url = https://git.example/a.git");
 }
@@ -94,7 +96,9 @@ fn the_target_of_a_link_with_a_protected_name_is_protected() {
     // The links are made before the first call, after it, and once the folders are watched.
     for earlier_calls in 0..3 {
         let mut project = Project::new();
-        for path in ["env", "netrc", "bashrc", "config/gh/hosts.yml", "ssh/a", "hook", "free"] {
+        for path in
+            ["env", "netrc", "netrc~", "bashrc", "config/gh/hosts.yml", "ssh/a", "hook", "free"]
+        {
             project.put(format!("dotfiles/{path}"), "old");
         }
         project.put("../outside/a", "");
@@ -108,7 +112,7 @@ fn the_target_of_a_link_with_a_protected_name_is_protected() {
         project.link("../.bashrc", project.path("dotfiles/bashrc"));
         project.link("../outside/hop", project.path("dotfiles/ssh"));
         project.link("../.ssh", "outside/hop");
-        for path in ["env", "netrc", "config/gh/hosts.yml", "ssh/a"] {
+        for path in ["env", "netrc", "netrc~", "config/gh/hosts.yml", "ssh/a"] {
             assert_contains!(project.cat(format!("dotfiles/{path}")).err(), "is hidden");
         }
         assert_eq!(project.cat("dotfiles/bashrc").ok(), "old");

@@ -60,6 +60,7 @@ fn every_way_to_destroy_a_file_keeps_it_once_for_the_call() {
         "unlink a; write a x",
         "write b x; rename b a; write c y; rename c a",
         "rename other a",
+        "rename a a.bak; write a x; unlink a.bak",
         "symlink other link; rename link a",
     ];
     for (count, script) in scripts.into_iter().enumerate() {
@@ -67,7 +68,7 @@ fn every_way_to_destroy_a_file_keeps_it_once_for_the_call() {
         let file = project.put("a", script);
         fs::set_permissions(&file, Permissions::from_mode(0o640)).unwrap();
         let before = project.kept(&[]).len();
-        project.raw(script).ok();
+        assert!(!project.raw(script).ok().contains("something else"), "{script}");
         assert_eq!(project.kept(&[]).len(), before + 1, "{count}: {script}");
         project.undo(&["a"]).ok();
         assert_eq!(project.bytes("a"), script.as_bytes());
@@ -89,6 +90,38 @@ fn a_deleted_file_comes_back_with_its_folder_and_can_go_again() {
     assert!(!project.path("folder/a").exists());
     project.undo(&["folder/a"]).ok();
     assert_eq!(project.bytes("folder/a"), b"a");
+}
+
+#[test]
+fn a_deleted_folders_files_come_back_together() {
+    let mut project = Project::new();
+    ["d/a", "d/e/b", "d/c", "other"].iter().for_each(|path| drop(project.put(path, path)));
+    project.raw("unlink d/a; unlink d/e/b; rmdir d/e; unlink d/c; unlink other").ok();
+    project.put("d/c", "newer");
+    assert_eq!(project.undo(&["d"]).ok().lines().count(), 2);
+    assert_eq!(
+        ["d/a", "d/e/b", "d/c"].map(|it| project.bytes(it)),
+        [&b"d/a"[..], b"d/e/b", b"newer"]
+    );
+    assert_eq!(project.names("."), ["d"]);
+}
+
+#[test]
+fn undo_takes_the_last_change_by_any_spelling_and_keeps_a_newer_mode() {
+    let mut project = Project::new();
+    let file = project.put("e\u{301}", "old");
+    project.link("link", "e\u{301}");
+    project.raw("unlink link").ok();
+    project.undo(&["link"]).ok();
+    project.overwrite("link", "new").ok();
+    fs::set_permissions(&file, Permissions::from_mode(0o700)).unwrap();
+    project.undo(&["link"]).ok();
+    assert_eq!(
+        (project.bytes("link"), file.metadata().unwrap().mode() & 0o777),
+        (b"old".into(), 0o700)
+    );
+    project.undo(&["\u{e9}"]).ok();
+    assert_eq!(project.bytes("link"), b"new");
 }
 
 #[test]

@@ -175,7 +175,11 @@ fn overwriting_never_guesses_an_encoding() {
     assert_contains!(write("x", "").err(), "Pass its `encoding`");
     assert_contains!(write("😀", "shift_jis").err(), "can't store");
     assert_contains!(write("\n日本語", "shift_jis").ok(), "Shift_JIS, CRLF");
+    assert_contains!(write("x", "utf-8").err(), "convert=true");
     assert_eq!(project.bytes("a"), [b"\r\n", SHIFT_JIS].concat());
+    let converted = json!({ "path": "a", "content": "é\n", "overwrite": true, "convert": true });
+    project.fs("write", converted).ok();
+    assert_eq!(project.bytes("a"), "é\n".as_bytes());
 }
 
 /// An ACL as Linux stores it: the owner, user 4242, a group with no rights, the mask and the others.

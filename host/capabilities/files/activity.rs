@@ -42,6 +42,7 @@ struct Log {
     changes: BTreeMap<String, Change>,
     notices: Vec<String>,
     hidden: u32,
+    has_kept: bool,
 }
 
 /// A change that has passed the gate. Dropping it says that the change is over.
@@ -99,10 +100,10 @@ impl Activity {
             let more = log.changes.len().checked_sub(MAX_PATHS_SHOWN).filter(|&more| more > 0);
             let described: Vec<_> =
                 described.chain(more.map(|it| format!("and {it} more"))).collect();
-            lines.push(format!(
-                "By then the call had {}. `toolcrib undo --list` shows the versions that were kept.",
-                described.join(", ")
-            ));
+            lines.push(format!("By then the call had {}.", described.join(", ")));
+            lines.extend(
+                log.has_kept.then(|| "`toolcrib undo --list` shows what was kept.".to_owned()),
+            );
         }
         lines.extend(log.under_way.iter().map(|path| {
             format!(
@@ -148,6 +149,10 @@ impl Activity {
         if notices.len() < MAX_PATHS_SHOWN && !notices.contains(&text) {
             notices.push(text);
         }
+    }
+
+    pub(super) fn note_kept(&self) {
+        self.log().has_kept = true;
     }
 
     pub(super) fn count_hidden(&self) {

@@ -124,7 +124,7 @@ impl Grant {
     }
 
     pub(super) fn holds_key(&self, path: &str) -> Error {
-        self.reveal(ErrorCode::Access, path, "hidden, as it holds a private key")
+        self.reveal(ErrorCode::Access, path, "hidden, as it holds a private key or a token")
     }
 
     pub(super) fn ambiguous(&self, path: &str, folder: &str) -> Error {

@@ -100,7 +100,7 @@ impl Guard<'_> {
     pub fn judge(&mut self, above: &Verdict, folder: &str, name: &str) -> Verdict {
         let rules = self.grant.rules();
         let mut verdict = rules.step(above, folder, name);
-        self.targets().apply(rules, &mut verdict);
+        self.targets().apply(rules, above, name, &mut verdict);
         verdict
     }
 

@@ -129,6 +129,9 @@ impl Guard<'_> {
             }
             Some(kind) if !kind.is_file() => return Err(not_regular(&target.path)),
             _ => {
+                if let Some(found) = target.found.as_ref().filter(|_| truncates) {
+                    self.saver().await_writers(&target, &target.open()?, found)?;
+                }
                 let file = self.open_file(target, flags, to)?;
                 if truncates {
                     file.change(Write::Resize(0))?;
@@ -154,7 +157,7 @@ impl Guard<'_> {
         // The name may have been given to a link or a FIFO since it was looked up.
         options.follow(FollowSymlinks::No).nonblock(true);
         let file = match target.found {
-            Some(_) => target.dir.open_with(&target.name, &options)?.into_std(),
+            Some(_) => os::open_with(&target.dir, &target.name, &options)?,
             None => self.create_file(&target, options)?,
         };
         let opened = Metadata::from_file(&file)?;

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, Metadata, OpenOptions};
@@ -10,6 +11,7 @@ use cap_std::fs::{Dir, Metadata, OpenOptions};
 pub use self::system::*;
 
 const MAX_LINKS: usize = 40;
+const MAX_LEASE_WAITS: usize = 2500;
 
 /// The path by which guests know a host path, absolute or relative.
 pub fn guest_path(path: &Path) -> String {
@@ -80,6 +82,19 @@ pub fn identity(file: &Metadata) -> Identity {
     (file.dev(), file.ino())
 }
 
+/// When the file was last written or, where the system tells, moved into place.
+pub fn last_change(file: &Metadata) -> SystemTime {
+    let written = file.modified().map_or(SystemTime::UNIX_EPOCH, |time| time.into_std());
+    #[cfg(unix)]
+    {
+        use cap_std::fs::MetadataExt;
+        let changed = Duration::new(file.ctime().unsigned_abs(), file.ctime_nsec() as u32);
+        SystemTime::UNIX_EPOCH.checked_add(changed).unwrap_or(written)
+    }
+    #[cfg(not(unix))]
+    written
+}
+
 pub fn identity_at(path: &Path) -> Option<Identity> {
     // Windows tells a file's identity only through a handle.
     let found = match cfg!(windows) {
@@ -93,7 +108,20 @@ pub fn identity_at(path: &Path) -> Option<Identity> {
 pub fn open_file(dir: &Dir, name: &str) -> io::Result<File> {
     let mut options = OpenOptions::new();
     options.read(true).follow(FollowSymlinks::No).nonblock(true);
-    Ok(dir.open_with(name, &options)?.into_std())
+    open_with(dir, name, &options)
+}
+
+/// An open that mustn't block fails while another call holds a lease on the file to save it.
+pub fn open_with(dir: &Dir, name: &str, options: &OpenOptions) -> io::Result<File> {
+    for _ in 0..MAX_LEASE_WAITS {
+        match dir.open_with(name, options) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            opened => return Ok(opened?.into_std()),
+        }
+    }
+    Err(io::ErrorKind::ResourceBusy.into())
 }
 
 /// Up to `length` bytes from `offset`.

@@ -3,7 +3,6 @@
 use encoding_rs::{Encoding, UTF_8};
 use toolcrib_sdk::{Result, bail};
 
-use crate::cat::is_known_binary;
 use crate::text::{self, Format};
 
 /// This much of the old file decides.
@@ -14,24 +13,19 @@ pub fn encode(
     path: &str,
     content: &str,
     old: &[u8],
-    encoding: Option<&'static Encoding>,
+    encoding: &'static Encoding,
 ) -> Result<(Vec<u8>, Vec<&'static str>)> {
-    let format = Format::of(old, encoding.unwrap_or(UTF_8));
+    let format = Format::of(old, encoding);
     // The sample may end inside a character.
     let cuts = if old.len() == SAMPLE_BYTES { 0..4 } else { 0..1 };
     let decode = |cut| format.decode(&old[format.bom_length..old.len() - cut]);
     let old_text = cuts.into_iter().find_map(decode).filter(|_| !format.is_binary(old));
-    let format = match &old_text {
-        Some(_) => format,
-        None if encoding.is_some() || is_known_binary(old) && format.bom_length == 0 => {
-            Format { encoding: encoding.unwrap_or(UTF_8), bom_length: 0 }
-        }
-        None => bail!(
-            "{path} isn't {} text, so its encoding can't be kept. Pass its `encoding`, such as {}, \
-             or encoding=\"utf-8\" to change it to that.",
+    let Some(old_text) = old_text else {
+        bail!(
+            "{path} isn't {} text. Pass its `encoding`, such as {}, or convert=true to replace it with UTF-8.",
             format.encoding.name(),
             text::EXAMPLES
-        ),
+        );
     };
     let mut kept = Vec::from_iter((format.encoding != UTF_8).then(|| format.encoding.name()));
     let mut content = std::borrow::Cow::from(content);
@@ -40,13 +34,13 @@ pub fn encode(
         content =
             format!("\u{feff}{}", content.strip_prefix('\u{feff}').unwrap_or(&content)).into();
     }
-    if let Some((ending, name)) = old_text.as_deref().and_then(line_ending) {
+    if let Some((ending, name)) = line_ending(&old_text) {
         kept.push(name);
         content = text::with_lf(content).replace('\n', ending).into();
     }
     let Some(bytes) = format.encode(&content) else {
         bail!(
-            "`content` has characters that {} can't store. Leave them out, or pass encoding=\"utf-8\".",
+            "`content` has characters that {} can't store. Leave them out, or pass convert=true for UTF-8.",
             format.encoding.name()
         );
     };

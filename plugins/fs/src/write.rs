@@ -22,6 +22,8 @@ pub fn write(
     overwrite: Option<bool>,
     /// Only if the file isn't UTF-8, e.g. shift_jis.
     encoding: Option<String>,
+    /// Only to change a file's line endings or encoding: store content exactly as given.
+    convert: Option<bool>,
 ) -> Result<String> {
     if matches!(path.rsplit('/').next(), Some("" | "." | "..")) {
         bail!("`path` must end in a file's name, not in a folder.");
@@ -38,15 +40,18 @@ pub fn write(
             Some(sample.map_err(disk.cannot("write", &path))?)
         }
     };
-    let label = encoding.as_deref().filter(|label| !label.is_empty());
-    let encoding = label.map(|label| text::encoding_named(Some(label))).transpose()?;
-    let (bytes, kept) =
-        overwrite::encode(&path, &content, old.as_deref().unwrap_or_default(), encoding)?;
+    let encoding = text::encoding_named(encoding.as_deref())?;
+    let model = old.as_deref().filter(|_| convert != Some(true)).unwrap_or_default();
+    let (bytes, kept) = overwrite::encode(&path, &content, model, encoding)?;
     with_parents(&disk.base, &path, || save(&disk.base, &path, &bytes, old.is_some()))
         .map_err(disk.cannot("write", &path))?;
     let verb = if old.is_some() { "Replaced" } else { "Created" };
     let form = if kept.is_empty() { String::new() } else { format!(", with {}", kept.join(", ")) };
-    Ok(format!("{verb} {} ({}{form}).", disk.absolute(&path), page::count(bytes.len(), "byte")))
+    Ok(format!(
+        "{verb} {} ({}{form}).",
+        page::one_line(&disk.absolute(&path)),
+        page::count(bytes.len(), "byte")
+    ))
 }
 
 /// Move or rename a file or folder. Never replaces anything.

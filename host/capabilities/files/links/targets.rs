@@ -66,12 +66,15 @@ impl Targets {
         }
     }
 
-    pub fn apply(&self, rules: &Rules, verdict: &mut Verdict) {
+    /// Adds to the verdict on `name` in the folder `above`.
+    pub fn apply(&self, rules: &Rules, above: &Verdict, name: &str, verdict: &mut Verdict) {
         if self.links.is_empty() {
             return;
         }
         verdict.is_pinned |= self.pinned.contains(&verdict.key);
-        for link in self.links.get(&verdict.key).into_iter().flatten() {
+        let links_to = |key| self.links.get(&key).into_iter().flatten();
+        let originals = rules.original_keys(above, name).into_iter().flat_map(links_to);
+        for link in links_to(verdict.key).chain(originals.filter(|link| link.is_hidden())) {
             rules.extend_to_target(link, verdict);
         }
     }

@@ -16,10 +16,11 @@ pub const SECRETS: &str = "
     .claude.json* .codex/auth.json .gemini/oauth_creds.json
     opencode/auth.json containers/auth.json .config/github-copilot .config/sops/age
     .mcp.json .cursor/mcp.json .vscode/mcp.json .roo/mcp.json .lmstudio/mcp.json .kiro/**/mcp.json
-    User/mcp.json User/profiles/*/mcp.json mcp_config.json *mcp_settings.json .copilot/mcp-config.json
+    Code/User/mcp.json mcp_config.json *mcp_settings.json .copilot/mcp-config.json
     .codex/config.toml .gemini/settings.json .gemini/mcp-oauth-tokens*.json opencode/mcp-auth.json
     claude_desktop_config.json opencode.json opencode.jsonc .continue/config.* .continue/mcpServers
-    .mcp-auth
+    .mcp-auth .qwen/settings.json .config/goose
+    *.swp *.swo *.swn *.un~
     .local/share/keyrings ~/Library/Keychains .mozilla .config/google-chrome .config/chromium
     /etc/shadow* /etc/gshadow* /run/secrets
 ";
@@ -42,12 +43,12 @@ pub const SETTINGS: &str = "
     *.git/**/config *.git/**/config.worktree *.git/**/FETCH_HEAD *.git/**/logs/** .gitconfig
     .gitconfig.* .config/git/config .gitmodules .hg/hgrc .hgrc
     mcp.json .claude/settings*.json .vscode/settings.json User/settings.json .zed/settings.json
-    zed/settings.json
+    zed/settings.json *.code-workspace
 ";
 
 /// What other programs run, or take grants from.
 pub const READ_ONLY: &str = "
-    .git .gitconfig .config/git .hg .husky
+    .git .bare .gitconfig .config/git .hg .husky
     .profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshrc .zshenv .zprofile
     .zlogin .zlogout .cshrc .tcshrc .kshrc .login .xprofile .xinitrc .config/fish
     Microsoft.PowerShell_profile.ps1 .config/autostart .config/systemd ~/Library/LaunchAgents

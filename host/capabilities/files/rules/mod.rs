@@ -64,7 +64,7 @@ impl Rules {
             matched.extend(its_matches.into_iter().filter(|effect| effect.hides()));
             progress.extend(its_progress.into_iter().filter(|it| self.hides_by_name(it)));
         }
-        let key = self.hasher.hash_one((above.key, &folded));
+        let key = self.key(above, &folded);
         let mut verdict =
             Verdict { folder: above.folder, own: above.own, key, progress, ..Verdict::default() };
         let mut inherited = above.by_name;
@@ -106,6 +106,15 @@ impl Rules {
         }
         self.look_ahead(&mut verdict);
         verdict
+    }
+
+    /// The keys of the paths that `name`, in the folder `above`, may be a backup of.
+    pub fn original_keys(&self, above: &Verdict, name: &str) -> Vec<u64> {
+        backups::originals(&fold(name)).map(|original| self.key(above, &original)).collect()
+    }
+
+    fn key(&self, above: &Verdict, folded: &str) -> u64 {
+        self.hasher.hash_one((above.key, folded))
     }
 
     /// Protects the `target` of a link as the `link` itself is protected.

@@ -49,7 +49,9 @@ fn a_backup_of_a_hidden_file_is_hidden() {
     let backups = "server.key.bak, .npmrc~, .npmrc.~2~, #.netrc#, .netrc.swp, .token.json.swp, \
                    .npmrc.bak.2027-01-04, .pgpass_old, .pgpass.1, token (1).json, token copy 2.json, \
                    token - Copy.json, secrets.bak.yaml, .ssh.old/config, .docker.bak/config.json, \
-                   .docker/config.json.orig, payroll.csv.bak2, etc/crib.toml.bak";
+                   .docker/config.json.orig, secrets_LOCAL_1234.yaml, .npmrc.2027-01-04T10:00:00, \
+                   .npmrc___jb_old___, Copy of token.json, token (Ada's conflicted copy).json, \
+                   token.sync-conflict-20270104-100000-ABCDEFG.json, ..env.un~, payroll.csv.bak2, etc/crib.toml.bak";
     assert_limit(grant.rules(), Limit::Hidden, backups);
     assert_limit(grant.rules(), Limit::None, "main.rs.bak, notes~, .bashrc.bak, .git.old, old, ~");
 }
@@ -58,7 +60,7 @@ fn a_backup_of_a_hidden_file_is_hidden() {
 fn source_code_and_examples_are_not_hidden() {
     let grant = grant(&[], &[], &[]);
     let ordinary = "id_rsa_parser_test.py, id_ed25519.go, id_rsa.pub, .env.example, .env.d.ts, \
-                    token.py, secrets.rs, token_test.json, src/containers/List.tsx, key.ts";
+                    token.py, secrets.rs, token_test.json, token-1.json, src/user/mcp.json, src/containers/List.tsx, key.ts";
     assert_limit(grant.rules(), Limit::None, ordinary);
     assert_limit(grant.rules(), Limit::Hidden, "id_rsa, id_rsa_work, id_rsa.txt, id_rsa.bak");
 }

@@ -3,8 +3,6 @@
 use std::fs::File;
 use std::io;
 
-use cap_std::fs::Metadata;
-
 /// Fails unless all of them could be given.
 #[cfg(unix)]
 pub fn copy(from: &File, to: &File) -> io::Result<()> {
@@ -60,14 +58,19 @@ pub fn copy(_: &File, _: &File) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+/// Takes away the rights of others to read and write `file` that they lack for `like`.
 #[cfg(unix)]
-pub fn has_same_owner(one: &Metadata, other: &Metadata) -> bool {
-    use cap_std::fs::MetadataExt;
+pub fn narrow(file: &File, like: &File) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
-    (one.uid(), one.gid()) == (other.uid(), other.gid())
+    let mode = file.metadata()?.mode();
+    match mode & 0o066 & !like.metadata()?.mode() {
+        0 => Ok(()),
+        excess => file.set_permissions(PermissionsExt::from_mode(mode & !excess)),
+    }
 }
 
 #[cfg(not(unix))]
-pub fn has_same_owner(_: &Metadata, _: &Metadata) -> bool {
-    false
+pub fn narrow(_: &File, _: &File) -> io::Result<()> {
+    Ok(())
 }

@@ -1,15 +1,15 @@
 //! Writing into a file itself, which keeps its owner, attributes and hard links by nature.
 
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom};
+use std::io::{self, Seek};
 use std::sync::Arc;
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Metadata, OpenOptions};
 
 use super::seen::{Origin, is_same_version};
-use super::system::Writers;
-use super::{Saver, appeared_meanwhile, changed_meanwhile, identity_of};
+use super::system::{self, Writers};
+use super::{Saver, appeared_meanwhile, changed_meanwhile};
 use crate::capabilities::files::activity::Change;
 use crate::capabilities::files::entry::Entry;
 use crate::capabilities::files::error::{Error, ErrorCode, Result};
@@ -69,11 +69,6 @@ impl Saver {
         self.writers.retain(|writer| writer.strong_count() > 0);
         self.writers.push(Arc::downgrade(&identity));
         Writer { entry, identity, emptied: None, has_failed: false }
-    }
-
-    /// Whether this call itself has the file open for writing.
-    pub(super) fn is_writing(&self, file: Identity) -> bool {
-        self.writers.iter().any(|writer| writer.upgrade().is_some_and(|it| *it == file))
     }
 
     pub fn write(&mut self, writer: &mut Writer, file: &File, write: Write) -> Result<()> {
@@ -166,10 +161,10 @@ impl Saver {
     ) -> Result<()> {
         let mut options = OpenOptions::new();
         options.read(true).write(true).follow(FollowSymlinks::No).nonblock(true);
-        let (file, draft) =
-            (target.dir.open_with(&target.name, &options)?.into_std(), source.open()?);
+        let (file, draft) = (os::open_with(&target.dir, &target.name, &options)?, source.open()?);
         let kept = self.keep_durably(target, &file, old)?;
-        if target.look_up()?.map(|now| identity(&now)) != Some(identity_of(&file)?) {
+        let lease = system::keep_others_out(&file);
+        if !target.look_up()?.is_some_and(|now| is_same_version(&now, old)) {
             return Err(changed_meanwhile(&target.path));
         }
         let change = self.activity.begin(&target.path)?;
@@ -182,6 +177,16 @@ impl Saver {
         }
         self.seen.follow(old, &Metadata::from_file(&file)?);
         written?;
+        if lease.is_none() && !starts_with(&file, &draft)? {
+            let denial = format!(
+                "Another program wrote {} just as this call did, so it may hold parts of both saves. \
+                 Have the user save it again.",
+                target.path
+            );
+            return Err(Error::denied(ErrorCode::Busy, denial));
+        }
+        drop(lease);
+        file.sync_data()?;
         if source.dir.remove_file(&source.name).is_ok() {
             change.record(&source.path, Change::Removed);
             self.seen.forget(&source.path);
@@ -191,11 +196,21 @@ impl Saver {
     }
 }
 
-/// Never empties `file` first, so the room that its old contents took stays its own.
+/// The length is set first, so that a line which another program appends lands after the new end.
 fn overwrite(mut file: &File, mut contents: &File) -> io::Result<()> {
-    file.seek(SeekFrom::Start(0))?;
-    contents.seek(SeekFrom::Start(0))?;
-    let length = io::copy(&mut contents, &mut file)?;
-    file.set_len(length)?;
-    file.sync_data()
+    file.set_len(contents.metadata()?.len())?;
+    file.rewind()?;
+    contents.rewind()?;
+    io::copy(&mut contents, &mut file).map(drop)
+}
+
+fn starts_with(file: &File, start: &File) -> io::Result<bool> {
+    const BLOCK_BYTES: usize = 1 << 16;
+    for offset in (0..start.metadata()?.len()).step_by(BLOCK_BYTES) {
+        let expected = os::read(start, offset, BLOCK_BYTES)?;
+        if os::read(file, offset, expected.len())? != expected {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

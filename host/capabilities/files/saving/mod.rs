@@ -18,7 +18,7 @@ mod system;
 
 use std::fs::File;
 use std::sync::{Arc, Weak};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use cap_fs_ext::{DirExt, MetadataExt};
 use cap_std::fs::Metadata;
@@ -28,13 +28,17 @@ pub use self::in_place::{Write, Writer};
 use self::locks::Locks;
 pub use self::restore::restore;
 use self::seen::Seen;
-use self::system::Writers;
+pub use self::system::Writers;
 use super::activity::{Activity, Change};
 use super::entry::Entry;
 use super::error::{Error, ErrorCode, Result};
-use super::os::{Identity, identity};
+use super::os::{self, Identity, identity};
 use super::undo::{self, Content, Keeper, Kept};
 use crate::drafts;
+
+/// An editor that is saving closes the file within these waits. A program that logs doesn't.
+const WRITER_WAITS: u32 = 50;
+const WRITER_PAUSE: Duration = Duration::from_millis(10);
 
 pub struct Saver {
     activity: Arc<Activity>,
@@ -50,7 +54,7 @@ pub struct Saver {
 impl Saver {
     pub fn new(activity: Arc<Activity>, undo: undo::Settings, started: Option<SystemTime>) -> Self {
         Self {
-            keeper: Keeper::new(undo, &activity.tool),
+            keeper: Keeper::new(undo, activity.clone()),
             locks: Locks::new(activity.clone()),
             seen: Seen::default(),
             writers: Vec::new(),
@@ -153,7 +157,8 @@ impl Saver {
     pub fn remove_file(&mut self, entry: &Entry) -> Result<()> {
         let found = self.lock_unchanged(entry)?.ok_or(ErrorCode::NoEntry)?;
         let file = found.is_file().then(|| entry.open()).transpose()?;
-        let writers = file.as_ref().map_or(Writers::Unknown, system::writers);
+        let writers = file.as_ref().map(|file| self.await_writers(entry, file, &found));
+        let writers = writers.transpose()?.unwrap_or(Writers::Unknown);
         let kept = self.keep(entry, &found, file.as_ref(), writers, undo::Action::Deleted)?;
         // Keeping a large file takes a while.
         if !entry.look_up()?.is_some_and(|now| seen::is_same_version(&now, &found)) {
@@ -165,6 +170,28 @@ impl Saver {
         self.keeper.confirm(kept);
         self.seen.removed(&entry.path, &found);
         Ok(())
+    }
+
+    /// Fails if another program keeps the file open for writing: what it wrote later would be lost.
+    pub fn await_writers(&self, entry: &Entry, file: &File, found: &Metadata) -> Result<Writers> {
+        let is_this =
+            |writer: &Weak<Identity>| writer.upgrade().is_some_and(|it| *it == identity(found));
+        // This call's own handle would pass for another program's.
+        if self.writers.iter().any(is_this) || self.has_created(found) {
+            return Ok(Writers::Unknown);
+        }
+        for _ in 0..WRITER_WAITS {
+            match system::writers(file) {
+                Writers::Some => std::thread::sleep(WRITER_PAUSE),
+                known => return Ok(known),
+            }
+        }
+        let denial = format!(
+            "Another program has {} open for writing, and what it writes later would be lost. Stop \
+             that program first, or work on a copy.",
+            entry.path
+        );
+        Err(Error::denied(ErrorCode::Busy, denial))
     }
 
     /// Puts what `entry` holds in the undo store, unless this call wrote it. It is linked there, and
@@ -186,18 +213,20 @@ impl Saver {
             None if found.is_symlink() => Content::Link(entry.dir.read_link_contents(&entry.name)?),
             None => return Ok(None),
         };
-        let is_newer = |time: cap_std::time::SystemTime| {
-            self.started
-                .is_some_and(|started| (started..SystemTime::now()).contains(&time.into_std()))
-        };
-        if self.seen.is_unknown(identity(found)) && found.modified().is_ok_and(is_newer) {
+        // Some code moves a file aside, writes a new one, and deletes the old.
+        let path = self.seen.first_path(identity(found)).unwrap_or(&entry.path);
+        let action = if path == entry.path { action } else { undo::Action::Replaced };
+        let kept = self.keeper.keep(path, action, content)?;
+        let is_new = |started| (started..SystemTime::now()).contains(&os::last_change(found));
+        if self.seen.is_unknown(identity(found)) && self.started.is_some_and(is_new) {
+            // With undo turned off, there would be no way back.
+            kept.as_ref().ok_or_else(|| changed_meanwhile(path))?;
             self.activity.notice(format!(
-                "{} was saved by something else during this call, and this call has {action} that \
-                 version. `toolcrib undo` can bring it back.",
-                entry.path
+                "{path} was saved by something else during this call, and this call has {action} that \
+                 version. `toolcrib undo` can bring it back."
             ));
         }
-        self.keeper.keep(&entry.path, action, content)
+        Ok(kept)
     }
 }
 
@@ -214,8 +243,4 @@ fn changed_meanwhile(path: &str) -> Error {
 fn appeared_meanwhile(path: &str) -> Error {
     let denial = format!("{path} already exists: another program created it during this call.");
     Error::denied(ErrorCode::Exist, denial)
-}
-
-fn identity_of(file: &File) -> std::io::Result<Identity> {
-    Ok(identity(&Metadata::from_file(file)?))
 }

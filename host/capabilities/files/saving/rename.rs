@@ -1,8 +1,6 @@
 //! Renaming, which is also how a finished draft replaces a file.
 
-use std::fs::File;
 use std::io::ErrorKind;
-use std::time::Duration;
 
 use cap_fs_ext::MetadataExt;
 use cap_std::fs::Metadata;
@@ -16,31 +14,17 @@ use crate::capabilities::files::error::{Error, ErrorCode, Result};
 use crate::capabilities::files::os::identity;
 use crate::capabilities::files::undo::Action;
 
-/// An editor that is saving closes the file within this time. A program that logs doesn't.
-const WRITER_WAITS: u32 = 50;
-const WRITER_PAUSE: Duration = Duration::from_millis(10);
-
-/// What the renamed file is to the file that it replaces.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    /// Its new contents, which take on its owner, mode and extended attributes.
-    Draft,
-    /// An earlier version, which brings its own.
-    Restored,
-    /// Another file altogether.
-    Moved,
-}
-
 impl Saver {
     pub fn rename(&mut self, source: &Entry, moved: &Metadata, target: &Entry) -> Result<()> {
         self.lock_both(source, moved, target)?;
         let is_draft = moved.is_file() && moved.nlink() == 1 && self.has_created(moved);
-        self.rename_as(if is_draft { Role::Draft } else { Role::Moved }, source, moved, target)
+        self.rename_as(is_draft, source, moved, target)
     }
 
+    /// With `is_draft`, the source is only new contents for the target, which keeps all else.
     pub(super) fn rename_as(
         &mut self,
-        role: Role,
+        is_draft: bool,
         source: &Entry,
         moved: &Metadata,
         target: &Entry,
@@ -48,7 +32,7 @@ impl Saver {
         let activity = self.activity.clone();
         match self.lock_unchanged(target)? {
             Some(old) if old.is_file() && !moved.is_dir() && identity(&old) != identity(moved) => {
-                return self.replace_file(role, source, moved, target, &old);
+                return self.replace_file(is_draft, source, moved, target, &old);
             }
             Some(old) => {
                 let is_lost = !moved.is_dir() && identity(&old) != identity(moved);
@@ -78,7 +62,7 @@ impl Saver {
     /// that would lose something that the old file had, the new contents are written into it.
     fn replace_file(
         &mut self,
-        role: Role,
+        is_draft: bool,
         source: &Entry,
         moved: &Metadata,
         target: &Entry,
@@ -89,19 +73,15 @@ impl Saver {
         if !is_same_version(&Metadata::from_file(&file)?, old) {
             return Err(changed_meanwhile(&target.path));
         }
-        let can_swap = match role {
-            Role::Moved => true,
-            _ if writers != Writers::None || old.nlink() > 1 => false,
-            Role::Draft => attributes::copy(&file, &source.open()?).is_ok(),
-            Role::Restored => attributes::has_same_owner(old, moved),
-        };
+        let is_alone = writers == Writers::None && old.nlink() == 1;
+        let can_swap = !is_draft || is_alone && attributes::copy(&file, &source.open()?).is_ok();
         if can_swap {
             let kept = self.keep(target, old, Some(&file), writers, Action::Replaced)?;
             let change = self.activity.begin(&target.path)?;
             let is_leased = writers == Writers::None;
             match swap(source, moved, target, old, || is_leased && system::has_new_writer(&file)) {
                 // The file is a mount point, as one that is mounted into a container is.
-                Err(Error { code: ErrorCode::Busy, denial: None, .. }) if role != Role::Moved => {}
+                Err(Error { code: ErrorCode::Busy, denial: None, .. }) if is_draft => {}
                 Err(error) => return Err(error),
                 Ok(()) => {
                     change.record(&source.path, Change::Removed);
@@ -116,25 +96,6 @@ impl Saver {
         // Our own lease would keep us from opening it for writing.
         drop(file);
         self.copy_over(source, target, old)
-    }
-
-    /// Fails if another program keeps the file open for writing: what it wrote later would be lost.
-    fn await_writers(&self, target: &Entry, file: &File, found: &Metadata) -> Result<Writers> {
-        if self.is_writing(identity(found)) {
-            return Ok(Writers::Unknown);
-        }
-        for _ in 0..WRITER_WAITS {
-            match system::writers(file) {
-                Writers::Some => std::thread::sleep(WRITER_PAUSE),
-                known => return Ok(known),
-            }
-        }
-        let denial = format!(
-            "Another program has {} open for writing, and what it writes later would be lost. Stop \
-             that program first, or work on a copy.",
-            target.path
-        );
-        Err(Error::denied(ErrorCode::Busy, denial))
     }
 }
 

@@ -4,20 +4,21 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use cap_std::fs::Dir;
 
-use super::rename::Role;
 use super::{Saver, attributes};
 use crate::capabilities::files::activity::Activity;
 use crate::capabilities::files::entry::Entry;
 use crate::capabilities::files::error::{ErrorCode, Result};
+use crate::capabilities::files::os;
 use crate::capabilities::files::undo::{Action, Content, Settings, Version};
 use crate::drafts;
 
 /// `path` is the host's own path of `version`. What is there now is kept in turn.
 pub fn restore(path: &Path, version: &Version, settings: Settings) -> anyhow::Result<()> {
     let (folder, name) = path.parent().zip(path.file_name()).context("it names no file")?;
+    ensure!(path.is_symlink() || !path.is_dir(), "a folder is there now. Move it away first");
     std::fs::create_dir_all(folder)?;
     let dir = Arc::new(Dir::open_ambient_dir(folder, cap_std::ambient_authority())?);
     let name = name.to_string_lossy().into_owned();
@@ -37,24 +38,25 @@ impl Saver {
         let mut draft = drafts::new_in(folder)?;
         let name = draft.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
         let source = Entry { dir: target.dir.clone(), path: name.clone(), name };
-        let role = if let Some(contents) = &version.record.link {
+        let mut kept = None;
+        if let Some(contents) = &version.record.link {
             source.dir.remove_file(&source.name)?;
-            crate::capabilities::files::os::symlink(contents, &source)?;
-            Role::Moved
+            os::symlink(contents, &source)?;
         } else {
-            let mut kept = version.open()?;
-            io::copy(&mut kept, &mut draft)?;
-            // Only root may give a file away. The contents matter more.
-            let _ = attributes::copy(&kept, draft.as_file());
+            let kept = kept.insert(version.open()?);
+            io::copy(kept, &mut draft)?;
+            // A file that is there now gives the draft its own. Only root may give a file away.
+            let _ = attributes::copy(kept, draft.as_file());
             draft.as_file().sync_data()?;
-            Role::Restored
-        };
+        }
         // This lets the next undo take the file away again.
         let keep = || self.keeper.keep(&target.path, Action::Created, Content::Nothing);
         let absence = found.is_none().then(keep).transpose()?.flatten();
         let moved = source.look_up()?.ok_or(ErrorCode::NoEntry)?;
-        self.rename_as(role, &source, &moved, target)?;
+        self.rename_as(kept.is_some(), &source, &moved, target)?;
         self.keeper.confirm(absence);
+        // What was private then must not become public now. Only the owner can see to that.
+        let _ = kept.map(|kept| attributes::narrow(&target.open()?, &kept));
         Ok(())
     }
 }

@@ -20,6 +20,8 @@ pub struct Seen {
     /// Which file each path held, if any.
     names: HashMap<String, Option<Identity>>,
     files: HashMap<Identity, Version>,
+    /// Where each file that the call has moved was before.
+    first_paths: HashMap<Identity, String>,
 }
 
 /// A file as the call last saw it or left it.
@@ -113,8 +115,9 @@ impl Seen {
 
     /// Takes in a change that the call made. One that others made before it still shows.
     pub fn follow(&mut self, before: &Metadata, after: &Metadata) {
-        if let Some(version) = self.files.get_mut(&identity(after)).filter(|it| it.matches(before))
-        {
+        let found = || Version::new(before, Origin::Found);
+        let version = self.files.entry(identity(after)).or_insert_with(found);
+        if version.matches(before) {
             *version =
                 Version { was_read: version.was_read, ..Version::new(after, version.origin) };
         }
@@ -129,6 +132,7 @@ impl Seen {
             let renamed = beneath.into_iter().map(|(path, it)| (path.replacen(from, to, 1), it));
             self.names.extend(renamed);
         }
+        self.first_paths.entry(identity(moved)).or_insert_with(|| from.to_owned());
         self.names.remove(from);
         self.names.insert(to.to_owned(), Some(identity(moved)));
         self.follow(moved, moved);
@@ -142,7 +146,10 @@ impl Seen {
     /// Takes in that a file has lost a name. Without one, its identity may go to a new file.
     pub fn dropped(&mut self, file: &Metadata) {
         match file.nlink() {
-            1 => drop(self.files.remove(&identity(file))),
+            1 => {
+                self.files.remove(&identity(file));
+                self.first_paths.remove(&identity(file));
+            }
             _ => self.follow(file, file),
         }
     }
@@ -157,6 +164,10 @@ impl Seen {
         if version.origin != Origin::Created || origin != Origin::Kept {
             version.origin = origin;
         }
+    }
+
+    pub fn first_path(&self, file: Identity) -> Option<&str> {
+        self.first_paths.get(&file).map(String::as_str)
     }
 
     pub fn origin(&self, file: Identity) -> Option<Origin> {

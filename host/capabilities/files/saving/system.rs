@@ -122,17 +122,46 @@ mod linux {
     /// Asks for a read lease, which Linux grants only while nobody has the file open for writing.
     /// After `Writers::None`, whoever opens it for writing waits until `file` is closed.
     pub fn writers(file: &File) -> Writers {
-        // The holder of a lease is sent a signal. The default, SIGIO, would end the process.
-        let leased = control(file, F_SETSIG, libc::SIGURG)
-            .and_then(|_| control(file, libc::F_SETLEASE, libc::F_RDLCK));
-        // NFS and SMB give the same error whenever their server hasn't handed the file over.
-        let is_local = || fstatfs(file).is_ok_and(|it| !os::is_remote(&it));
-        match leased {
-            _ if !is_local() => Writers::Unknown,
-            Ok(_) => Writers::None,
+        match lease(file, libc::F_RDLCK) {
+            Ok(()) => Writers::None,
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => Writers::Some,
+            Err(_) if has_visible_writer(file).unwrap_or(false) => Writers::Some,
             Err(_) => Writers::Unknown,
         }
+    }
+
+    /// Makes whoever opens the file wait until the result is dropped. That works only for the file's
+    /// owner, and while nobody else has it open.
+    pub fn keep_others_out(file: &File) -> Option<impl Sized> {
+        struct Lease<'a>(&'a File);
+        impl Drop for Lease<'_> {
+            fn drop(&mut self) {
+                let _ = control(self.0, libc::F_SETLEASE, libc::F_UNLCK);
+            }
+        }
+        lease(file, libc::F_WRLCK).ok().map(|()| Lease(file))
+    }
+
+    fn lease(file: &File, kind: c_int) -> io::Result<()> {
+        // NFS and SMB refuse a lease whenever their server hasn't handed the file over.
+        if os::is_remote(&fstatfs(file)?) {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+        // The holder of a lease is sent a signal. The default, SIGIO, would end the process.
+        control(file, F_SETSIG, libc::SIGURG)?;
+        control(file, libc::F_SETLEASE, kind).map(drop)
+    }
+
+    /// Where there is no lease, the user's own processes can still be seen.
+    fn has_visible_writer(file: &File) -> io::Result<bool> {
+        let path = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd()))?;
+        let processes = std::fs::read_dir("/proc")?.flatten();
+        let descriptors = processes.filter_map(|process| process.path().join("fd").read_dir().ok());
+        // A descriptor's link has the owner's write bit if it is open for writing.
+        Ok(descriptors.flatten().flatten().any(|descriptor| {
+            descriptor.path().read_link().is_ok_and(|open| open == path)
+                && descriptor.metadata().is_ok_and(|link| !link.permissions().readonly())
+        }))
     }
 
     /// Whether somebody has begun to open the file for writing since `writers` found none.
@@ -188,6 +217,10 @@ mod other {
 
     pub fn writers(_: &File) -> Writers {
         Writers::Unknown
+    }
+
+    pub fn keep_others_out(_: &File) -> Option<impl Sized> {
+        None::<String>
     }
 
     pub fn has_new_writer(_: &File) -> bool {

@@ -8,6 +8,7 @@ use std::io;
 use std::ops::Range;
 
 use super::keys::{HEADER_BYTES, holds_key, is_key_file};
+use super::suspects::is_secret_git_config;
 use crate::capabilities::files::os;
 
 const HEAD_BYTES: usize = 64 << 10;
@@ -27,7 +28,8 @@ impl Screen {
         let expected = length.min(HEAD_BYTES as u64) as usize;
         let head = os::read(file, 0, expected + HEADER_BYTES)?;
         let clean = 0..head.len().min(expected) as u64;
-        Ok((!is_key_file(&head) && !holds_key(&head)).then_some(Self { clean, head: Some(head) }))
+        Ok((!is_key_file(&head) && !is_secret_git_config(&head) && !holds_key(&head))
+            .then_some(Self { clean, head: Some(head) }))
     }
 
     /// For a call that may change the file before it reads it.

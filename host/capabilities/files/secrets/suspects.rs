@@ -13,16 +13,26 @@ use crate::capabilities::files::rules::Suspect;
 const MAX_BYTES: u64 = 4 << 20;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let names = "(token|secret|password|pass|api[-_]?key|oauth|authorization|extraheader)";
     let pattern = r#"
-        https?://[^/@\s"]+@                       # A web address with a login.
-      | ://[^/@\s":]*:[^/@\s"]+@                  # Any other address with a password.
-      | (token|secret|password|pass|api[-_]?key|authorization|extraheader) "? \ * [=:]
-      | "(env|headers|mcp|mcpServers|servers|context_servers)" \s* : \s* \{ \s* "
+        ://[^/@\s":]*:[^/@\s"]+@                         # An address with a password.
+      | https?://( [^/@\s"]{16,} | [^/@\s"]*(?-i:[A-Z0-9_])[^/@\s"]* )@  # A token as the user's name.
+      | proxy [\ \t]* = [\ \t]* [^/@\s:]+:[^/@\s]+@
+      | (?m:^) [\ \t]* [\w.-]* SECRET [\ \t]* =            # A setting of git's.
+      | " [\w.-]* SECRET " \s* : \s* "[^"]                 # A setting in JSON.
+      | "(env|headers)" \s* : \s* \{ \s* "[^"]*" \s* : \s* "
+      | "(mcp|mcpServers|servers|context_servers)" \s* : \s* \{ \s* "
     "#;
-    let mut builder = RegexBuilder::new(pattern);
+    let mut builder = RegexBuilder::new(&pattern.replace("SECRET", names));
     builder.unicode(false).case_insensitive(true).ignore_whitespace(true);
     builder.build().expect("a valid pattern")
 });
+
+/// Whether a file that starts with `head` is a repository's config with a token. A repository's own
+/// folder can have any name.
+pub fn is_secret_git_config(head: &[u8]) -> bool {
+    head.starts_with(b"[core]") && TOKEN.is_match(head)
+}
 
 /// Whether `name` in `dir`, which is as `found`, must be hidden.
 pub fn is_secret(kind: Suspect, dir: &Dir, name: &str, found: Option<&Metadata>) -> bool {
@@ -65,8 +75,9 @@ mod tests {
     fn settings_are_secret_only_with_a_token() {
         for text in [
             "url = https://ada:abc@git.example/a.git",
-            "url = https://abc@git.example/a.git",
-            "[url \"https://abc@git.example/\"]",
+            "url = https://ghp_abc@git.example/a.git",
+            "proxy = ada:abc@proxy.example:80",
+            "[url \"https://abc123@git.example/\"]",
             "extraheader = AUTHORIZATION: basic abc",
             "[sendemail]\n\tsmtpPass = abc",
             r#"{ "env": { "A": "abc" } }"#,
@@ -76,6 +87,9 @@ mod tests {
         }
         for text in [
             "url = https://git.example/a.git\nemail = ada@example.org",
+            "url = https://ada@git.example/a.git",
+            "commit: bypass: skip the cache",
+            r#"{ "**/compass": true, "env": { "node": true }, "a": ["Bash(gh auth token:*)"] }"#,
             "url = git@git.example:a.git",
             "url = ssh://git@git.example:22/a.git",
             "[branch \"fix-token\"]\n\tmerge = refs/heads/fix-token\n",

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
@@ -11,6 +12,7 @@ use bytesize::ByteSize;
 use cap_std::fs::Dir;
 
 use super::{Action, FORMAT, Name, Record, Settings, prune};
+use crate::capabilities::files::activity::Activity;
 use crate::capabilities::files::entry::Entry;
 use crate::capabilities::files::error::{Error, ErrorCode, Result};
 use crate::capabilities::files::saving::attributes;
@@ -32,7 +34,7 @@ pub enum Content<'a> {
 
 pub struct Keeper {
     settings: Settings,
-    tool: String,
+    activity: Arc<Activity>,
     /// A call may not keep so much that it would push out its own versions.
     kept_bytes: u64,
 }
@@ -45,8 +47,8 @@ pub struct Kept {
 }
 
 impl Keeper {
-    pub fn new(settings: Settings, tool: &str) -> Self {
-        Self { settings, tool: tool.to_owned(), kept_bytes: 0 }
+    pub fn new(settings: Settings, activity: Arc<Activity>) -> Self {
+        Self { settings, activity, kept_bytes: 0 }
     }
 
     pub fn keep(&self, path: &str, action: Action, content: Content) -> Result<Option<Kept>> {
@@ -62,7 +64,7 @@ impl Keeper {
         if self.kept_bytes + name.bytes > name.max_bytes {
             return Err(self.too_large(path, name.bytes));
         }
-        let (tool, path) = (self.tool.clone(), path.to_owned());
+        let (tool, path) = (self.activity.tool.clone(), path.to_owned());
         let record = Record { version: FORMAT, tool, path, action, bytes, link };
         store(name, &record, content).map(Some).map_err(|error| {
             let denial = format!(
@@ -78,6 +80,7 @@ impl Keeper {
     pub fn confirm(&mut self, kept: Option<Kept>) {
         let Some(mut kept) = kept else { return };
         kept.is_confirmed = true;
+        self.activity.note_kept();
         self.kept_bytes += kept.name.bytes;
         if let Err(error) = prune::after_adding(&kept.store, &kept.name, self.kept_bytes) {
             tracing::warn!("can't remove old versions from {}: {error}", kept.store.display());

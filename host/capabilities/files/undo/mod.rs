@@ -13,6 +13,7 @@ use std::time::{Duration, SystemTime};
 use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 pub use self::keeper::{Content, Keeper, Kept};
 pub use self::settings::Settings;
@@ -139,11 +140,16 @@ fn versions_in(store: &Path) -> io::Result<Vec<Version>> {
     Ok(prune::now(store)?.into_iter().filter_map(read).collect())
 }
 
-/// The real paths that a person may mean by `path`: the name itself, and what it is a link to.
+/// The real paths that a person may mean by `path`: the name itself and what it is a link to, in
+/// either Unicode form.
 /// Each comes with its spelling in the records.
 pub fn meanings(path: &Path) -> Vec<(PathBuf, String)> {
     let itself =
         path.parent().zip(path.file_name()).map(|(folder, name)| os::real_path(folder).join(name));
     let paths = itself.into_iter().chain([os::real_path(path)]);
-    paths.map(|path| (path.clone(), os::guest_path(&path))).collect()
+    let forms = paths.flat_map(|path| {
+        let text = path.to_string_lossy();
+        [text.nfc().collect::<String>().into(), text.nfd().collect::<String>().into(), path.clone()]
+    });
+    forms.map(|path: PathBuf| (path.clone(), os::guest_path(&path))).collect()
 }

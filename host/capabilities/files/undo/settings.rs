@@ -30,13 +30,15 @@ impl Default for Settings {
 }
 
 fn age<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
-    let age = humantime::parse_duration(&String::deserialize(from)?).ok();
+    let value = toml::Value::deserialize(from)?;
+    let age = value.as_str().and_then(|text| humantime::parse_duration(text).ok());
     let age = age.filter(|age| age.as_secs() > 0);
     age.ok_or_else(|| Error::custom(r#"expected a time with its unit, such as "7d""#))
 }
 
 fn size<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
-    let size = String::deserialize(from)?.trim().parse::<ByteSize>().ok();
+    let value = toml::Value::deserialize(from)?;
+    let size = value.as_str().and_then(|text| text.trim().parse::<ByteSize>().ok());
     let size = size.map(|size| size.0).filter(|&bytes| bytes >= 1_000_000);
     size.ok_or_else(|| {
         Error::custom(r#"expected a size with its unit, from "1MB", such as "1GiB""#)

@@ -7,7 +7,6 @@ use std::borrow::Cow;
 
 use toolcrib_sdk::{Content, Result, bail, tool};
 
-pub use self::binary::is_known as is_known_binary;
 use self::cursor::Cursor;
 use crate::disk::{self, Descriptor, Disk, ErrorCode, Kind};
 use crate::page::{self, MAX_BYTES, MAX_COST, MAX_LINES};

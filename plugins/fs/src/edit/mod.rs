@@ -35,7 +35,9 @@ pub fn edit(
         bail!("`old` is empty. Give the text to replace, or create a file with `write`.");
     }
     if old == new {
-        bail!("`old` and `new` are the same, line endings aside, so there is nothing to change.");
+        bail!(
+            "`old` and `new` are the same, line endings aside, so there is nothing to change. To change a file's line endings, use `write` with convert=true."
+        );
     }
     let disk = Disk::for_path(&path)?;
     let cannot_edit = disk.cannot("edit", &path);
