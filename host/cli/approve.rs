@@ -19,20 +19,23 @@ pub fn run() -> Result<()> {
     }
     calls.sort_by_key(|call| call.asked);
     if calls.is_empty() {
-        eprintln!("No calls are waiting in {}.", folders[0].folder.display());
+        eprintln!(
+            "No calls are waiting in {}. If the server has another user or XDG_STATE_HOME, use those.",
+            folders[0].folder.display()
+        );
     }
     for (index, call) in calls.iter().enumerate() {
         let age = Duration::from_secs(call.asked.elapsed().unwrap_or_default().as_secs());
         let age = humantime::format_duration(age);
-        eprintln!("Call {} of {}, made {age} ago.", index + 1, calls.len());
-        eprintln!("{}", visible(&call.prompt));
+        let heading = format!("Call {} of {}, made {age} ago.", index + 1, calls.len());
+        terminal::show(&format!("{heading}\n{}\n", visible(&call.prompt)));
         let Some(allowed) = terminal::yes_or_no()? else { break };
         let outcome = match call.answer(allowed)? {
             false => "That call is no longer waiting, so this answer wasn't used.",
             true if allowed => "Allowed once. Have the model make the call again within 5 minutes.",
             true => "Denied.",
         };
-        eprintln!("{outcome}\n");
+        terminal::show(&format!("{outcome}\n\n"));
     }
     Ok(())
 }

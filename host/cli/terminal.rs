@@ -14,10 +14,20 @@ pub fn can_ask() -> bool {
     io::stdin().is_terminal()
 }
 
+/// Writes to stderr, and to the terminal too if stderr goes elsewhere. Nobody should answer a
+/// question that they haven't seen.
+pub fn show(text: &str) {
+    eprint!("{text}");
+    #[cfg(unix)]
+    if !io::stderr().is_terminal() {
+        let _ = rustix::io::write(io::stdin(), text.as_bytes());
+    }
+}
+
 /// Each answer is an MCP elicitation result.
 pub fn ask(forms: Forms) -> Result<BTreeMap<String, Value>> {
     let answers = forms.into_iter().map(|(key, form)| {
-        eprintln!("{}", visible(&form.message));
+        show(&format!("{}\n", visible(&form.message)));
         let answer = match Approval::answer_for(&key, &form) {
             Some(answer_for) => answer_for(yes_or_no()? == Some(true)),
             None => fill_in(&Schema::new(form.requested_schema))?,
@@ -29,7 +39,7 @@ pub fn ask(forms: Forms) -> Result<BTreeMap<String, Value>> {
 
 /// Anything but a yes is a no. `None` at the end of input.
 pub fn yes_or_no() -> io::Result<Option<bool>> {
-    Ok(prompt("[y/N]")?.map(|reply| ["y", "yes"].contains(&reply.to_lowercase().as_str())))
+    Ok(prompt("[y/N]")?.map(|reply| ["y", "yes", "allow"].contains(&reply.to_lowercase().as_str())))
 }
 
 fn fill_in(schema: &Schema) -> Result<Value> {
@@ -67,6 +77,10 @@ fn label(name: &str, field: &Value) -> String {
 
 /// `None` at the end of input.
 fn prompt(label: &str) -> io::Result<Option<String>> {
-    eprint!("{label} ");
-    Ok(io::stdin().lines().next().transpose()?.map(|line| line.trim().to_owned()))
+    show(&format!("{label} "));
+    let line = io::stdin().lines().next().transpose()?;
+    if line.is_none() {
+        show("\n");
+    }
+    Ok(line.map(|line| line.trim().to_owned()))
 }

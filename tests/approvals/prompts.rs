@@ -19,7 +19,7 @@ fn an_edit_is_shown_as_a_diff_with_its_other_arguments() {
     assert_eq!(
         prompt("fs__edit", json!({ "path": "a.txt", "old": old, "new": new, "all": true })),
         [
-            r#"Allow fs__edit to remove 1 line and add 2 lines at every match in "a.txt"?"#,
+            r#"Allow fs__edit to replace every match of this text in "a.txt" (diff: -1 +2)?"#,
             "all: true",
             "  fn main() {",
             "-   old();",
@@ -63,4 +63,6 @@ fn the_question_comes_again_after_text_that_could_scroll_or_wrap() {
         assert_eq!(lines[0], format!(r#"Allow fs__write to write {count} to "a.txt"?"#));
         assert_eq!((lines.last(), lines.len()), (lines.first(), content.lines().count() + 2));
     }
+    let lines = prompt("fs__move", json!({ "from": "a.txt", "to": "x ".repeat(1000) }));
+    assert_eq!(lines.last(), lines.first());
 }

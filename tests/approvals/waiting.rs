@@ -1,7 +1,7 @@
 //! `toolcrib approve`, for clients that can't ask.
 
 use std::fs;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
@@ -178,9 +178,21 @@ fn a_client_that_cancels_every_form_is_approved_from_the_terminal() {
         let cancel = || json!({ "action": "cancel" });
         assert_contains!(call(cancel()).err(), WAITS);
         approve(&home, "y\n");
-        // A no in the form stays a no.
-        assert!(!call(super::decide("deny")).err().contains(WAITS));
         assert_eq!(call(cancel()).ok(), "Hello, Ada!");
         assert_contains!(call(cancel()).err(), WAITS);
+        approve(&home, "y\n");
+        // A later no in the form takes that yes back.
+        assert!(!call(super::decide("deny")).err().contains(WAITS));
+        assert_contains!(call(cancel()).err(), WAITS);
     }
+}
+
+#[test]
+fn the_question_reaches_the_terminal_when_stderr_does_not() {
+    let home = Home::with("hello", ASK);
+    home.run(&["call", "hello__greet", "name=Ada"]).err();
+    let (mut person, keyboard) = terminal();
+    writeln!(person, "n").unwrap();
+    Ran::of(home.command(&["approve"]).stdin(keyboard.try_clone().unwrap())).ok();
+    assert!(BufReader::new(person).lines().any(|line| line.unwrap().contains("Ada")));
 }

@@ -109,6 +109,9 @@ fn zero_or_nothing_for_an_optional_argument_leaves_it_out() {
     assert_contains!(project.fs("ls", json!({ "path": "", "depth": 0, "offset": 0 })).ok(), "Z a");
     let filled = json!({ "pattern": "two", "path": "", "glob": "", "context": 0, "encoding": "" });
     assert_eq!(project.fs("grep", filled).ok(), "a:2:two");
+    assert_eq!(project.fs("grep", json!({ "pattern": "two", "glob": 0 })).ok(), "a:2:two");
+    let filled = json!({ "path": "a", "limit": "1 line", "encoding": false, "cursor": 0 });
+    assert!(project.fs("cat", filled).ok().starts_with("one\n\n[Stopped"));
 }
 
 #[test]

@@ -60,6 +60,14 @@ fn every_request_of_a_batch_gets_its_reply() {
 }
 
 #[test]
+fn a_batch_that_repeats_an_id_ends() {
+    let home = Home::with("hello", CONFIG);
+    let server = Server::start(&home);
+    let text = session(&server).text(json!([add(1), add(1)]).to_string()).send().text();
+    assert_contains!(text, "can't use an id twice", "101");
+}
+
+#[test]
 fn a_batch_keeps_to_the_limits() {
     let home =
         Home::with("hello", &format!("{CONFIG}max_calls = 1\n[plugins.calc]\ntools.add = 'ask'"));

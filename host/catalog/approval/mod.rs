@@ -55,6 +55,9 @@ impl Catalog {
         caller: &Caller<'_>,
     ) -> Result<Option<Forms>, String> {
         let approval = &mut conversation.approval;
+        if matches!(approval, Approval::Given { .. } | Approval::Refused) {
+            WaitingCalls::forget(&self.waiting_key(offer, arguments));
+        }
         let mut may_run = approval.check(offer, caller.standing);
         if may_run == Ok(false) && (!caller.can_ask || *approval == Approval::Dismissed) {
             may_run = Box::pin(self.leave_waiting(offer, arguments, approval)).await.map(|()| true);

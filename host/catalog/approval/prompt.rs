@@ -19,7 +19,13 @@ pub fn of(offer: &Offer, arguments: &Value) -> String {
     let (tool, is_fs) = (&offer.key, offer.plugin.config.source.is_bundled("fs"));
     let change = is_fs.then(|| file_change(offer, arguments)).flatten();
     visible(&change.unwrap_or_else(|| {
-        format!("Allow the tool {tool} to run with these arguments?\n{arguments:#}")
+        let question = format!("Allow the tool {tool} to run with these arguments?");
+        let shown = format!("{arguments:#}");
+        // A long text scrolls the question out of sight.
+        let is_long = shown.lines().map(|line| 1 + line.len() / SHORT_LINE_BYTES).sum::<usize>()
+            > SHORT_TEXT_LINES;
+        format!("{question}\n{shown}")
+            + &if is_long { format!("\n{question}") } else { String::new() }
     }))
 }
 
@@ -46,17 +52,17 @@ fn file_change(offer: &Offer, arguments: &Value) -> Option<String> {
         "edit" => (&["path", "old", "new"][..], diff(text("old")?, text("new")?)),
         _ => return None,
     };
-    let count = |wanted| match changes.iter().filter(|(sign, _)| *sign == wanted).count() {
-        1 => "1 line".to_owned(),
-        lines => format!("{lines} lines"),
-    };
-    let (removed, added) = (count(ChangeTag::Delete), count(ChangeTag::Insert));
-    let path = &arguments["path"];
+    let count = |wanted| changes.iter().filter(|(sign, _)| *sign == wanted).count();
+    let (path, inserted) = (&arguments["path"], count(ChangeTag::Insert));
+    let added = format!("{inserted} line{}", if inserted == 1 { "" } else { "s" });
     let action = match tool {
-        "edit" if arguments["all"] == true => {
-            format!("remove {removed} and add {added} at every match in {path}")
-        }
-        "edit" => format!("remove {removed} and add {added} in {path}"),
+        // The text may be only part of a line, so this can't say that lines are removed.
+        "edit" => format!(
+            "{} {} in {path} (diff: -{} +{inserted})",
+            if arguments["dry_run"] == true { "preview replacing" } else { "replace" },
+            if arguments["all"] == true { "every match of this text" } else { "this text" },
+            count(ChangeTag::Delete),
+        ),
         _ if arguments["overwrite"] == true => format!("replace all of {path} with {added}"),
         _ => format!("write {added} to {path}"),
     };

@@ -15,6 +15,7 @@ use super::{ANSWER_TIME, is_within};
 use crate::{drafts, platform};
 
 const FORMAT: u32 = 1;
+const FOLDER: &str = "approvals";
 const EXTENSION: &str = "call";
 const WAITING_TIME: Duration = Duration::from_secs(60 * 60);
 const MAX_CALLS: usize = 100;
@@ -60,7 +61,7 @@ impl WaitingCalls {
     }
 
     fn within(state_folder: PathBuf) -> Result<Self> {
-        let folder = state_folder.join("approvals");
+        let folder = state_folder.join(FOLDER);
         platform::make_private_folder(&folder)
             .with_context(|| format!("can't use the folder {}", folder.display()))?;
         Ok(Self { folder })
@@ -90,6 +91,12 @@ impl WaitingCalls {
         self.save(&path, None, prompt)?;
         let expired = own.filter(|own| own.allowed == Some(true));
         Ok(expired.map(|own| Answer { allowed: true, time: own.time }))
+    }
+
+    /// The person has answered this call in a form, and that answer is the one that counts.
+    pub(super) fn forget(key: &str) {
+        let Some(state) = platform::state_folder() else { return };
+        let _ = fs::remove_file(state.join(FOLDER).join(key).with_extension(EXTENSION));
     }
 
     pub fn unanswered(&self) -> Result<Vec<WaitingCall>> {

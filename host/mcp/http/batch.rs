@@ -104,6 +104,11 @@ fn split(head: &Parts, body: &Bytes, text: &str) -> Result<(Vec<Message>, Vec<Va
                 continue;
             }
         };
+        // rmcp would send one reply, and keep the other's stream open.
+        if id.is_some() && messages.iter().any(|earlier: &Message| earlier.id == id) {
+            rejections.push(Rejection::invalid(json!(id), "A batch can't use an id twice.").0);
+            continue;
+        }
         match body::prepare(body, entry.get()) {
             (Kind::Session, _) => {
                 rejections

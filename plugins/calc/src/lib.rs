@@ -23,13 +23,13 @@ use literal::Operand;
 const DEFAULT_DIGITS: usize = 15;
 const MAX_DIGITS: usize = 1000;
 
-/// Adds two numbers exactly. Pass a number of over 15 digits as a string.
+/// Adds two numbers exactly. Pass numbers over 15 digits as strings.
 #[tool(read_only)]
 fn add(a: Operand, b: Operand) -> Result<String> {
     Ok(print::exact(&(a.read("a")? + b.read("b")?), DEFAULT_DIGITS, ""))
 }
 
-/// Evaluates one math expression (no variables or code). Has + - * / % ^ (power), sqrt, log (natural), log10, sin (radians), round, factorial, pi and more. Exact unless marked ≈.
+/// Evaluates one math expression (no variables or code). Has + - * / % (remainder) ^ (power), sqrt, log (natural), log10, sin (radians), round, factorial, pi and more. Exact unless marked ≈.
 #[tool(read_only)]
 fn eval(
     /// Such as (2^64 - 1) / 3
@@ -49,7 +49,7 @@ fn eval(
 #[tool(read_only)]
 fn convert(
     value: Operand,
-    /// The value's unit, such as GiB, km/h or °F
+    /// The value's unit, such as GB (1000 MB), GiB, km/h or °F
     from: String,
     /// The unit wanted
     to: String,

@@ -13,7 +13,7 @@ const MAX_PATHS: usize = 1000;
 /// Find files and folders by name, at any depth.
 #[tool(read_only, requires = "read")]
 pub fn find(
-    /// A name or path pattern, e.g. *.rs or src/**/test_*
+    /// Must match a whole name or path, e.g. *config*, *.rs or src/**/test_*
     glob: String,
     /// Folder to search. Default: the first granted folder.
     path: Option<String>,

@@ -17,7 +17,8 @@ const END_OF_TIME: u64 = 253_402_300_800;
 #[tool(read_only, requires = "read")]
 pub fn ls(
     path: Option<String>,
-    /// Levels of subfolders to list. Default 1.
+    /// 1 (the default) lists only this folder; 2 also its subfolders.
+    #[schemars(extend("x-units" = ["level", "levels"]))]
     depth: Option<u32>,
     /// Entries to skip, for the next page.
     offset: Option<usize>,

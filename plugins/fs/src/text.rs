@@ -5,9 +5,14 @@ use std::borrow::Cow;
 use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE};
 use toolcrib_sdk::{Error, Result, bail};
 
+/// An optional argument, unless it holds one of the fillers that small models put in every field.
+pub fn given(argument: Option<&str>) -> Option<&str> {
+    argument.filter(|text| !matches!(text.trim(), "" | "0" | "false"))
+}
+
 /// The encoding that an `encoding` argument names.
 pub fn encoding_named(label: Option<&str>) -> Result<&'static Encoding> {
-    let Some(label) = label.filter(|label| !label.is_empty()) else { return Ok(UTF_8) };
+    let Some(label) = given(label) else { return Ok(UTF_8) };
     match Encoding::for_label_no_replacement(label.as_bytes()) {
         // Its shift states rule out reading or editing from the middle.
         Some(encoding) if encoding != ISO_2022_JP => Ok(encoding),

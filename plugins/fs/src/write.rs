@@ -11,7 +11,7 @@ use crate::{overwrite, page, text};
 
 const MAX_LINKS: usize = 40;
 
-/// Create a text file, and any missing folders above it. To change part of a file, use edit.
+/// Create a text file, and any missing folders above it. Fails if the file exists, unless overwrite is true. To change part of a file, use the edit tool.
 #[tool(requires = "write")]
 pub fn write(
     /// The file: absolute, or relative to the first granted folder.

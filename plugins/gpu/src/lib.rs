@@ -14,9 +14,9 @@ const GPUS: [&str; 2] = ["GPU", "GPUs"];
 /// Lists each NVIDIA GPU's memory, load, health and processes, on all known hosts. To choose a GPU for a job, use find.
 #[tool(name = "status", read_only, requires = "gpu")]
 fn show_status(
-    /// Limit the answer to one GPU, by index (such as "1") or UUID. Omit for all.
+    /// Limit the answer to one GPU, by index (such as "1") or UUID. Leave it out to get them all.
     gpu: Option<String>,
-    /// Limit the answer to one host, by name. Omit for all.
+    /// Limit the answer to one host, by name. Leave it out to get them all.
     host: Option<String>,
 ) -> Result<Reply> {
     Ok(status::describe(&query(host)?, given(&gpu))?.into())
@@ -25,13 +25,13 @@ fn show_status(
 /// Finds the best GPUs for a job, and gives their host and CUDA_VISIBLE_DEVICES. Reserves nothing. With no arguments, names the GPU with the most free memory.
 #[tool(name = "find", read_only, requires = "gpu")]
 fn find_room(
-    /// GPU memory that the job needs on each GPU, in GB.
+    /// Free memory that the job needs on each GPU, in GB (1024 MiB).
     #[schemars(range(min = 0), extend("x-units" = GB))]
     memory_gb: Option<f64>,
     /// How many GPUs the job needs, all on one host. Default 1.
     #[schemars(range(min = 1, max = find::MAX_COUNT), extend("x-units" = GPUS))]
     count: Option<u32>,
-    /// Limit the answer to one host, by name. Omit for all.
+    /// Limit the answer to one host, by name. Leave it out to get them all.
     host: Option<String>,
 ) -> Result<Reply> {
     let job = find::Job::new(memory_gb, count)?;
@@ -47,7 +47,7 @@ fn status_resource() -> Result<String> {
 /// Chooses GPUs for a job from what is free now, and says how to start it.
 #[prompt(title = "Place my job", requires = "gpu")]
 fn place_my_job(
-    /// GPU memory that the job needs on each GPU, in GB.
+    /// Free memory that the job needs on each GPU, in GB (1024 MiB).
     #[schemars(range(min = 0), extend("x-units" = GB))]
     memory_gb: Option<f64>,
     /// How many GPUs the job needs, all on one host. Default 1.
@@ -68,12 +68,13 @@ fn place_my_job(
 }
 
 fn query(host: Option<String>) -> Result<gpu::Report> {
-    Ok(gpu::query(given(&host))?)
+    // For a host, unlike a GPU, 0 can only be a filler.
+    Ok(gpu::query(given(&host).filter(|host| *host != "0"))?)
 }
 
-/// Models often fill an optional argument with an empty string.
+/// Models often fill an optional argument with a word for none.
 fn given(argument: &Option<String>) -> Option<&str> {
-    argument.as_deref().map(str::trim).filter(|text| !text.is_empty())
+    argument.as_deref().map(str::trim).filter(|text| !matches!(*text, "" | "false" | "all"))
 }
 
 plugin!(show_status, find_room, status_resource, place_my_job; needs: { gpu: true });

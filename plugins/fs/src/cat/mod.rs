@@ -18,22 +18,21 @@ const BLOCK: usize = 64 * 1024;
 /// Read a text, image or audio file. A long text ends with a note on how to get the next page.
 #[tool(read_only, requires = "read")]
 pub fn cat(
+    /// Absolute, or relative to the first granted folder.
     path: String,
-    /// Line number to start at, from 1. -20 gives the last 20 lines.
+    /// Line number to start at, from 1. -20 gives the last 20 lines. Ignored with cursor.
     offset: Option<i64>,
-    /// Most lines to return.
+    /// Most lines to return. Omit for a full page.
+    #[schemars(extend("x-units" = ["line", "lines"]))]
     limit: Option<usize>,
     /// Only if the file isn't UTF-8, e.g. shift_jis.
     encoding: Option<String>,
-    /// Copied from the note that ends the previous page.
+    /// Copied from the note that ends the previous page. Omit for the first.
     cursor: Option<String>,
 ) -> Result<Content> {
-    // Small models fill every field, with 0 or "" for none.
     let limit = limit.filter(|&limit| limit > 0).unwrap_or(MAX_LINES).min(MAX_LINES);
-    let encoding = encoding.filter(|label| !label.is_empty());
-    let cursor =
-        cursor.as_deref().filter(|text| !text.is_empty()).map(Cursor::parse).transpose()?;
-    let label = encoding.as_deref().or(cursor.as_ref().and_then(|cursor| cursor.encoding));
+    let cursor = text::given(cursor.as_deref()).map(Cursor::parse).transpose()?;
+    let label = text::given(encoding.as_deref()).or(cursor.as_ref().and_then(|it| it.encoding));
     let encoding = text::encoding_named(label)?;
     let disk = Disk::for_path(&path)?;
     let descriptor = disk.open(&path)?;

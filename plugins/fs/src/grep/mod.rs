@@ -32,6 +32,7 @@ pub fn grep(
     /// Search only files with such a name, e.g. *.py
     glob: Option<String>,
     /// Lines to show before and after each match, up to 20.
+    #[schemars(extend("x-units" = ["line", "lines"]))]
     context: Option<usize>,
     ignore_case: Option<bool>,
     /// Take pattern as plain text.
@@ -75,8 +76,8 @@ pub fn grep(
     let disk = Disk::for_path(path)?;
     let start = disk.open(path)?;
     let mut walk = Walk::new(&disk, path, no_ignore != Some(true));
-    let glob = glob.filter(|glob| !glob.is_empty());
-    let filter = glob.map(|glob| Filter::new(&glob, false, &walk)).transpose()?;
+    let glob = text::given(glob.as_deref());
+    let filter = glob.map(|glob| Filter::new(glob, false, &walk)).transpose()?;
     let flow = if start.get_type() == Ok(Kind::Directory) {
         let flow = walk.run(&start, u32::MAX, &mut |entry| {
             let is_wanted = filter.as_ref().is_none_or(|filter| filter.accepts(&entry));
