@@ -37,6 +37,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
+    crate::sandbox::CACHE.use_for_one_call();
     let call = Call { interface: Interface::Tools, arguments: arguments(&args)?, key: args.tool };
     unless_signalled(async {
         let output = converse(call, &args.flags).await?;

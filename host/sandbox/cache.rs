@@ -6,6 +6,8 @@ use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::platform::{self, Stamp};
@@ -20,6 +22,7 @@ const INTACT: u32 = 0x2144_df1c;
 
 pub struct Cache {
     folder: Option<PathBuf>,
+    is_for_one_call: AtomicBool,
 }
 
 impl Cache {
@@ -28,7 +31,13 @@ impl Cache {
             let made = platform::make_private_folder(folder);
             made.inspect_err(|error| warn_unusable(folder, error)).is_ok()
         };
-        Self { folder: platform::cache_folder().filter(usable) }
+        Self { folder: platform::cache_folder().filter(usable), is_for_one_call: false.into() }
+    }
+
+    /// A process that ends after one call maps entries as they are. Copying would take an eighth of
+    /// its time, and there is no server to keep alive.
+    pub fn use_for_one_call(&self) {
+        self.is_for_one_call.store(true, Relaxed);
     }
 
     pub fn read(&self, key: &str) -> Option<Vec<u8>> {
@@ -53,7 +62,8 @@ impl Cache {
         let (path, folder) = (self.path(key)?, self.folder.as_ref()?);
         // Under a low `ulimit -f`, making any copy would end the process, even one in memory.
         let max_bytes = rustix::process::getrlimit(rustix::process::Resource::Fsize).current;
-        if max_bytes.is_some_and(|max| path.metadata().is_ok_and(|entry| entry.len() > max)) {
+        let is_too_large = |max| path.metadata().is_ok_and(|entry| entry.len() > max);
+        if self.is_for_one_call.load(Relaxed) || max_bytes.is_some_and(is_too_large) {
             return self.has(key).then(|| File::open(&path).ok())?;
         }
         let (stamp, copy) = (Stamp::of(&path)?, unnamed_file(folder).ok()?);

@@ -105,7 +105,12 @@ fn cases(lab: &Lab, scale: usize) -> Result<Vec<Case>> {
     for n in 0..500 * scale {
         lab.write(&format!("project/{folder}/{}/file{n}.rs", n / (50 * scale)), &text[..4000])?;
     }
-    for name in ["read.rs", "edited0", "moved0"] {
+    // At ten times the size, it must still fit in one page.
+    lab.write(
+        &format!("project/{folder}/read.rs"),
+        format!("{}// step 0;\n", &text[..3000 * scale]),
+    )?;
+    for name in ["edited0", "moved0"] {
         lab.write(&format!("project/{folder}/{name}"), format!("{text}// step 0;\n"))?;
     }
     let file = |name: &str| format!("{folder}/{name}");
@@ -145,7 +150,7 @@ fn cases(lab: &Lab, scale: usize) -> Result<Vec<Case>> {
             "102400",
         ),
         call("`ls` of 50 files", "fs__ls", json!({ "path": file("0") }), "file0.rs"),
-        call("`cat` of 4 kB", "fs__cat", json!({ "path": file("read.rs") }), "step 0"),
+        call("`cat` of 3 kB", "fs__cat", json!({ "path": file("read.rs") }), "step 0"),
         call(
             "`find` in 500 files",
             "fs__find",
