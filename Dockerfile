@@ -12,7 +12,7 @@ COPY --from=build /out/bin/toolcrib /usr/local/bin/
 USER 1000
 WORKDIR /home/toolcrib
 # Compiles the bundled plugins into the image's cache.
-RUN toolcrib list >/dev/null
+RUN toolcrib check >/dev/null
 EXPOSE 8765
 ENTRYPOINT ["toolcrib"]
 CMD ["serve", "--http", "0.0.0.0:8765"]
