@@ -3,25 +3,25 @@ use std::path::PathBuf;
 use super::{Limit, Rules, Suspect};
 use crate::capabilities::files::{Grant, OwnFiles, Settings};
 
-/// A grant to write `/work/app`, with toolcrib's config in `/work/app/etc`.
+/// A grant to write `/proj/app`, with toolcrib's config in `/proj/app/etc`.
 fn grant(hide: &[&str], reveal: &[&str], more_folders: &[&str]) -> Grant {
     let patterns = |texts: &[&str]| {
         texts.iter().map(|text| text.to_string().try_into().unwrap()).collect::<Vec<_>>()
     };
     let settings = Settings {
-        write: ["/work/app"].iter().chain(more_folders).map(PathBuf::from).collect(),
+        write: ["/proj/app"].iter().chain(more_folders).map(PathBuf::from).collect(),
         hide: patterns(hide),
         reveal: patterns(reveal),
         ..Settings::default()
     };
-    let own = OwnFiles { hidden: vec!["/work/app/etc/crib.toml".into()], ..OwnFiles::default() };
+    let own = OwnFiles { hidden: vec!["/proj/app/etc/crib.toml".into()], ..OwnFiles::default() };
     Grant::new("test", &settings, &own)
 }
 
 #[track_caller]
 fn assert_limit(rules: &Rules, limit: Limit, paths: &str) {
     for path in paths.split(", ") {
-        let verdict = rules.judge(&format!("/work/app/{path}"));
+        let verdict = rules.judge(&format!("/proj/app/{path}"));
         assert_eq!(verdict.by_name.max(verdict.own), limit, "{path}");
     }
 }
@@ -68,7 +68,7 @@ fn source_code_and_examples_are_not_hidden() {
 #[test]
 fn some_names_leave_the_decision_to_the_contents() {
     let grant = grant(&[], &["open.pem"], &[]);
-    let suspect = |path| grant.rules().judge(&format!("/work/app/{path}")).suspect;
+    let suspect = |path| grant.rules().judge(&format!("/proj/app/{path}")).suspect;
     assert_eq!(["ca.pem", "ca.pem.bak"].map(suspect), [Some(Suspect::Pem); 2]);
     let settings = [".git/config", ".git/modules/a/config", "bare.git/config", ".git/logs/HEAD"];
     assert_eq!(settings.map(suspect), [Some(Suspect::Settings); 4]);
@@ -92,14 +92,14 @@ fn revealing_a_name_lifts_its_own_limit_and_a_path_those_above_too() {
 
 #[test]
 fn an_anchored_pattern_starts_at_a_granted_folder_or_at_the_top() {
-    let grant = grant(&["/notes", "/work/app/a/plans", "data/**/*.db"], &[], &[]);
+    let grant = grant(&["/notes", "/proj/app/a/plans", "data/**/*.db"], &[], &[]);
     assert_limit(grant.rules(), Limit::Hidden, "notes, a/plans, data/x.db, a/data/b/c/x.db");
     assert_limit(grant.rules(), Limit::None, "a/notes, plans, x.db");
 }
 
 #[test]
 fn a_grant_lifts_a_read_only_name_above_it_but_not_a_hidden_one() {
-    let grant = grant(&[], &[], &["/work/app/.claude/fix", "/work/app/.aws/x"]);
+    let grant = grant(&[], &[], &["/proj/app/.claude/fix", "/proj/app/.aws/x"]);
     assert_limit(grant.rules(), Limit::None, ".claude/fix/a");
     assert_limit(grant.rules(), Limit::ReadOnly, ".claude/other, .claude/fix/.git");
     assert_limit(grant.rules(), Limit::Hidden, ".aws/x/a");
@@ -107,11 +107,11 @@ fn a_grant_lifts_a_read_only_name_above_it_but_not_a_hidden_one() {
 
 #[test]
 fn a_path_belongs_to_the_innermost_grant_and_the_way_to_one_is_pinned() {
-    let grant = grant(&[], &[], &["/work/app/a/inner"]);
+    let grant = grant(&[], &[], &["/proj/app/a/inner"]);
     let judge = |path| grant.rules().judge(path);
-    let folders = ["/work", "/work/app2", "/work/app/a", "/work/app/a/inner/b"];
+    let folders = ["/proj", "/proj/app2", "/proj/app/a", "/proj/app/a/inner/b"];
     assert_eq!(folders.map(|path| judge(path).folder), [None, None, Some(0), Some(1)]);
-    let pinned = ["/work/app/a", "/work/app/etc", "/work/app/b", "/work/app/a/inner/b"];
+    let pinned = ["/proj/app/a", "/proj/app/etc", "/proj/app/b", "/proj/app/a/inner/b"];
     assert_eq!(pinned.map(|path| judge(path).is_pinned), [true, true, false, false]);
 }
 
@@ -119,9 +119,9 @@ fn a_path_belongs_to_the_innermost_grant_and_the_way_to_one_is_pinned() {
 fn a_links_target_takes_the_links_limit_and_the_rules_beneath_it() {
     let grant = grant(&[], &[".cursor/rules"], &[]);
     let rules = grant.rules();
-    let mut target = rules.judge("/work/app/shared");
-    rules.extend_to_target(&rules.judge("/work/app/.cursor"), &mut target);
-    let limit = |name| rules.step(&target, "/work/app/shared", name).by_name;
+    let mut target = rules.judge("/proj/app/shared");
+    rules.extend_to_target(&rules.judge("/proj/app/.cursor"), &mut target);
+    let limit = |name| rules.step(&target, "/proj/app/shared", name).by_name;
     assert_eq!(
         ["a", "mcp.json", "rules"].map(limit),
         [Limit::ReadOnly, Limit::Hidden, Limit::None]
