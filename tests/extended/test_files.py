@@ -82,7 +82,17 @@ def test_two_users_edit_a_third_users_file_and_it_stays_theirs(home):
                 client.text("fs__edit", path="a", old=f"<old {n}>", new=f"<new {n}>")
 
         with ThreadPoolExecutor() as pool:
-            list(pool.map(edit_half, [0, 1], list(pool.map(edit_as, users))))
+            clients = list(pool.map(edit_as, users))
+            list(pool.map(edit_half, [0, 1], clients))
         assert file.read_text() == "".join(f"<new {n}>\n" for n in range(100))
         assert (file.stat().st_uid, file.stat().st_mode & 0o777) == (owner, 0o660)
+
+        # Its writer belongs to another user, so the server can't see that it is open.
+        with open(path := file.with_name("train.log"), "w", buffering=1) as log:
+            path.chmod(0o666)
+            log.write("first\n")
+            edit = clients[0].call("fs__edit", path=path.name, old="first", new="much longer")
+            log.write("later\n")
+        assert edit["isError"] and "is a log" in edit["content"][0]["text"]
+        assert path.read_text() == "first\nlater\n"
         home.stop_all()

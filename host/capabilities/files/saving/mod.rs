@@ -40,6 +40,8 @@ use crate::drafts;
 const WRITER_WAITS: u32 = 50;
 const WRITER_PAUSE: Duration = Duration::from_millis(10);
 
+const LOG_QUIET_TIME: Duration = Duration::from_secs(3600);
+
 pub struct Saver {
     activity: Arc<Activity>,
     keeper: Keeper,
@@ -183,6 +185,14 @@ impl Saver {
         for _ in 0..WRITER_WAITS {
             match system::writers(file) {
                 Writers::Some => std::thread::sleep(WRITER_PAUSE),
+                Writers::Unknown if is_live_log(&entry.name, found) => {
+                    let denial = format!(
+                        "{} is a log that was written in the last hour, and the system can't tell \
+                         whether a program still has it open. Work on a copy, or try again later.",
+                        entry.path
+                    );
+                    return Err(Error::denied(ErrorCode::Busy, denial));
+                }
                 known => return Ok(known),
             }
         }
@@ -228,6 +238,15 @@ impl Saver {
         }
         Ok(kept)
     }
+}
+
+/// Another user's or machine's program can't be seen. One that was started with `> train.log` writes
+/// at its own offset, so changing the file under it would garble both.
+fn is_live_log(name: &str, found: &Metadata) -> bool {
+    let extension = name.rsplit('.').next().unwrap_or(name).to_lowercase();
+    let age = found.modified().ok().and_then(|time| time.into_std().elapsed().ok());
+    matches!(&*extension, "log" | "out" | "err" | "stdout" | "stderr")
+        && age.is_none_or(|age| age < LOG_QUIET_TIME)
 }
 
 fn changed_meanwhile(path: &str) -> Error {
