@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::values::{
-    Digest, EnvName, Memory, PluginName, Template, Timeout, ToolMode, TotalMemory, UserPath,
+    Digest, EnvName, Memory, PluginName, Size, Template, Timeout, ToolMode, UserPath,
 };
 use crate::capabilities::files::{Pattern, undo};
 use crate::capabilities::{gpu, http};
@@ -26,7 +26,7 @@ pub struct Settings {
     /// Whether the audit log also holds each call's arguments and error.
     pub audit_arguments: bool,
     /// How much memory all calls together may use. Past it, calls wait. The default is 1GiB.
-    pub total_memory: TotalMemory,
+    pub total_memory: Size,
     /// Each plugin's source, grants and limits, by its name.
     #[schemars(with = "BTreeMap<String, PluginTable>")]
     pub plugins: BTreeMap<toml::Spanned<PluginName>, PluginTable>,

@@ -21,7 +21,7 @@ use self::file::PluginTable;
 pub use self::file::{ConfigFile, Settings};
 pub use self::flags::{ConfigFlag, Flags, path_flag};
 pub use self::plugin::{PluginConfig, Source};
-pub use self::values::{Digest, PluginName};
+pub use self::values::{Digest, PluginName, Size};
 pub use self::values::{Template, Timeout, ToolMode, is_portable_name};
 use crate::capabilities::files::OwnFiles;
 use crate::{audit, platform, store};

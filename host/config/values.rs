@@ -121,15 +121,15 @@ impl TryFrom<toml::Value> for Memory {
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(try_from = "toml::Value")]
 #[schemars(with = "String")]
-pub struct TotalMemory(pub u64);
+pub struct Size(pub u64);
 
-impl Default for TotalMemory {
+impl Default for Size {
     fn default() -> Self {
         Self(1 << 30)
     }
 }
 
-impl TryFrom<toml::Value> for TotalMemory {
+impl TryFrom<toml::Value> for Size {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {

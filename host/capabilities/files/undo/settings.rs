@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
+
+use crate::config::Size;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -37,10 +38,5 @@ fn age<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
 }
 
 fn size<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
-    let value = toml::Value::deserialize(from)?;
-    let size = value.as_str().and_then(|text| text.trim().parse::<ByteSize>().ok());
-    let size = size.map(|size| size.0).filter(|&bytes| bytes >= 1_000_000);
-    size.ok_or_else(|| {
-        Error::custom(r#"expected a size with its unit, from "1MB", such as "1GiB""#)
-    })
+    Ok(Size::deserialize(from)?.0)
 }
