@@ -180,9 +180,12 @@ impl Plugin {
     /// A typo must not leave the tool that was meant unguarded.
     fn misspelt_guard(&self, tool: &str) -> Option<String> {
         let mut guards = self.stray_settings().filter(|(_, mode)| **mode != ToolMode::On);
-        let (name, _) = guards.find(|(name, _)| {
-            !self.config.tools.contains_key(tool) && nearest(name, self.tools()) == Some(tool)
-        })?;
+        let applies = |meant: &str| {
+            !self.config.tools.contains_key(meant)
+                && (meant == tool || self.config.guards_of(tool).contains(&meant))
+        };
+        let (name, _) =
+            guards.find(|(name, _)| nearest(name, self.tools()).is_some_and(applies))?;
         Some(format!(
             "`tools` under [plugins.{}] restricts `{name}`, which matches no tool and may mean this one. The operator can correct or remove it.",
             self.config.name

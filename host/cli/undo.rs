@@ -13,11 +13,11 @@ use crate::text::one_line;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to put back, or a folder to put its deleted files back
+    /// The file or folder to put back
     #[arg(required_unless_present = "list", value_parser = path_flag)]
     path: Option<PathBuf>,
 
-    /// Show what calls have replaced or deleted, newest first
+    /// Show the changes that can be undone, newest first
     #[arg(long)]
     list: bool,
 
@@ -43,26 +43,52 @@ fn put_back(path: &Path, versions: &[Version], args: &Args) -> Result<String> {
     // A broken config must not keep anybody from undoing.
     let settings = args.config.load().map(|config| config.file.settings.undo).unwrap_or_default();
     let (settings, meanings) = (undo::Settings { enabled: true, ..settings }, undo::meanings(path));
-    let meant = |version: &Version| meanings.iter().find(|(_, it)| *it == version.record.path);
-    let Some((real, recorded)) = versions.iter().find_map(meant) else {
-        let restored =
-            deleted_beneath(&meanings, versions).map(|(real, it)| restore(&real, it, settings));
-        let restored = restored.collect::<Result<String>>()?;
+    let meant = |version| Some((meant(&meanings, version, args.back == 1)?, version));
+    let own: Vec<_> = versions.iter().filter_map(meant).collect();
+    // What was deleted from a folder since it was copied or moved comes back first.
+    let missing: Vec<_> = deleted_beneath(&meanings, versions).collect();
+    let is_last = |last: &Version| missing.iter().all(|(_, it)| it.time <= last.time);
+    let Some((_, last)) = own.first().filter(|(_, last)| args.back > 1 || is_last(last)) else {
         ensure!(
-            !restored.is_empty(),
+            !missing.is_empty(),
             "no version of {} is kept. `toolcrib undo --list` shows all versions, each under the \
              path that its file had then",
             one_line(&path.to_string_lossy())
         );
-        return Ok(restored);
+        return restore_all(&missing);
     };
-    let own: Vec<_> = versions.iter().filter(|version| version.record.path == *recorded).collect();
+    let recorded = &last.record.path;
+    let own: Vec<_> = own.iter().filter(|(_, it)| it.record.path == *recorded).collect();
     let too_far = || format!("{} can go back at most {}", one_line(recorded), own.len());
-    let version = own.get(args.back as usize - 1).with_context(too_far)?;
-    Ok(restore(real, version, settings)? + "To take that back, run `toolcrib undo` on it again.\n")
+    let (real, version) = own.get(args.back as usize - 1).with_context(too_far)?;
+    if version.record.is_folder {
+        ensure!(!missing.is_empty(), "all that was deleted from {} is back", one_line(recorded));
+        return restore_all(&missing);
+    }
+    let restored = report(real, version, undo::restore(real, version, settings))?;
+    Ok(restored + "To take that back, run `toolcrib undo` on it again.\n")
 }
 
-/// The files in a folder that a call has deleted, and that are still missing.
+/// Where `version` goes back to, if it is of one of the `paths`, or perhaps a move to one.
+fn meant<'a>(
+    paths: &'a [(PathBuf, String)],
+    version: &'a Version,
+    takes_moves: bool,
+) -> Option<&'a Path> {
+    paths.iter().find_map(|(real, recorded)| match &version.record.moved {
+        Some([from, to]) if takes_moves && to == real => Some(from.as_path()),
+        _ => (*recorded == version.record.path).then_some(real.as_path()),
+    })
+}
+
+fn restore_all(missing: &[(PathBuf, &Version)]) -> Result<String> {
+    let restore = |(real, version): &(PathBuf, &Version)| {
+        report(real, version, undo::restore_missing(real, version))
+    };
+    missing.iter().map(restore).collect()
+}
+
+/// What a call has deleted in a folder and is still missing, each folder before its contents.
 fn deleted_beneath<'a>(
     folders: &'a [(PathBuf, String)],
     versions: &'a [Version],
@@ -73,19 +99,24 @@ fn deleted_beneath<'a>(
         let path = Path::new(&version.record.path);
         let real =
             folders.iter().find_map(|(real, it)| Some(real.join(path.strip_prefix(it).ok()?)))?;
+        let real: PathBuf = real.components().collect();
         real.symlink_metadata().is_err().then_some((real, version))
     })
 }
 
-fn restore(real: &Path, version: &Version, settings: undo::Settings) -> Result<String> {
+fn report(real: &Path, version: &Version, outcome: Result<()>) -> Result<String> {
     let shown = one_line(&real.to_string_lossy());
-    undo::restore(real, version, settings).with_context(|| format!("can't put {shown} back"))?;
+    outcome.with_context(|| format!("can't put {shown} back"))?;
     let Version { record, .. } = version;
     let verb = if record.action == Action::Created { "Removed" } else { "Restored" };
     Ok(format!(
         "{verb} {shown}, as it was before {} {} it at {}.\n",
         one_line(&record.tool),
-        record.action,
+        if record.action == Action::Appended {
+            "appended to".into()
+        } else {
+            record.action.to_string()
+        },
         humantime::format_rfc3339_seconds(version.time),
     ))
 }

@@ -129,6 +129,14 @@ impl PluginConfig {
     }
 
     pub fn mode(&self, tool: &str) -> ToolMode {
-        self.tools.get(tool).or(self.tools.get("*")).copied().unwrap_or(ToolMode::On)
+        let own = self.tools.get(tool).or(self.tools.get("*")).copied().unwrap_or(ToolMode::On);
+        self.guards_of(tool).iter().map(|guard| self.mode(guard)).fold(own, ToolMode::max)
+    }
+
+    /// The tools whose limits `tool` takes on, unless it has a setting of its own. A config that
+    /// guards `write` may be older than `copy` and `delete`.
+    pub fn guards_of(&self, tool: &str) -> &[&str] {
+        let follows = self.source.is_bundled("fs") && matches!(tool, "copy" | "delete");
+        if follows && !self.tools.contains_key(tool) { &["write", "edit", "move"] } else { &[] }
     }
 }

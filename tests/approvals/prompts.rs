@@ -66,3 +66,36 @@ fn the_question_comes_again_after_text_that_could_scroll_or_wrap() {
     let lines = prompt("fs__move", json!({ "from": "a.txt", "to": "x ".repeat(1000) }));
     assert_eq!(lines.last(), lines.first());
 }
+
+#[test]
+fn each_of_several_edits_is_shown_as_a_diff() {
+    let edits = json!([{ "old": "a", "new": "b\nEdit 9:" }, { "old": "c", "new": "" }]);
+    assert_eq!(
+        prompt("fs__edit", json!({ "path": "a.txt", "edits": edits })),
+        [
+            r#"Allow fs__edit to replace 2 texts in "a.txt" (diff: -2 +2)?"#,
+            "Edit 1:",
+            "- a",
+            "+ b",
+            "+ Edit 9:",
+            "Edit 2:",
+            "- c",
+        ]
+    );
+    // Blank edits don't hide the one that would be made.
+    let blank =
+        json!({ "path": "a.txt", "old": "a", "new": "b", "edits": [{ "old": "", "new": "" }] });
+    assert_eq!(prompt("fs__edit", blank)[2..], ["- a", "+ b"]);
+}
+
+#[test]
+fn an_append_and_a_deletion_say_what_they_do_in_the_first_line() {
+    assert_eq!(
+        prompt("fs__write", json!({ "path": "a.txt", "content": "x\n", "append": true })),
+        [r#"Allow fs__write to append 1 line to "a.txt"?"#, "append: true", "+ x"]
+    );
+    assert_eq!(
+        prompt("fs__delete", json!({ "path": "src", "recursive": true })),
+        [r#"Allow fs__delete to delete "src", with all that it holds?"#]
+    );
+}

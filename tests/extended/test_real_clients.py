@@ -51,7 +51,7 @@ CONFIG = f"""
 token = '{TOKEN}'
 [plugins.fs]
 write = ['~/project']
-tools = {{ write = 'ask' }}
+tools = {{ write = 'ask', copy = 'on', delete = 'on' }}
 [plugins.extra]
 source = '{FIXTURES / "conformance.wasm"}'
 prefix = false
@@ -121,14 +121,17 @@ def calls_every_bundled_tool(client):
         ("fs__find", {"glob": "*.json"}, r"sub/list\.json"),
         ("fs__grep", {"pattern": "Grü.e"}, f"note.txt:1:{NOTE}"),
         ("fs__edit", {"path": "draft.txt", "old": "two", "new": "2"}, r"-one two\n\+one 2"),
+        ("fs__edit", {"path": "draft.txt", "edits": [{"old": "one", "new": "1"}]}, r"\+1 2"),
         ("fs__move", {"from": "draft.txt", "to": "final.txt"}, r"final\.txt"),
+        ("fs__copy", {"from": "sub", "to": "spare"}, "Copied .*1 file in 1 folder"),
+        ("fs__delete", {"path": "spare", "recursive": True}, "Deleted .*1 file in 1 folder"),
         # Some clients pass on the text of these, and some the structured half.
         ("gpu__find", {"memory_gb": 40}, f'(?i)CUDA_VISIBLE_DEVICES[=":]+{uuid(1)}'),
         ("gpu__status", {}, "(?s)" + ".*".join(map(uuid, range(3)))),
     ]
     for tool, arguments, expected in calls:
         assert re.search(expected, client.call(tool, **arguments).text), tool
-    assert (client.home.path / "project/final.txt").read_text() == "one 2\n"
+    assert (client.home.path / "project/final.txt").read_text() == "1 2\n"
     bundled = served(client.home, "--config", client.home.write("empty.toml", ""), "--write", ".")
     assert sorted({"fs__write", *(tool for tool, *_ in calls)}) == bundled
 

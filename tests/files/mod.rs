@@ -1,7 +1,9 @@
 //! The file guard, through raw WASI calls, and the `fs` tools.
 
+mod append;
 mod cat;
 mod edit;
+mod edits;
 mod grants;
 mod guard;
 mod hostile;
@@ -10,6 +12,7 @@ mod properties;
 mod races;
 mod search;
 mod secrets;
+mod trees;
 mod undo;
 mod write;
 

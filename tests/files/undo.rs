@@ -10,7 +10,7 @@ use crate::harness::{Ran, json};
 const STORE: &str = ".local/state/toolcrib/undo";
 
 impl Project {
-    fn undo(&self, args: &[&str]) -> Ran {
+    pub(super) fn undo(&self, args: &[&str]) -> Ran {
         Ran::of(self.home.command(&[&["undo"], args].concat()).current_dir(self.path("")))
     }
 
@@ -27,7 +27,7 @@ impl Project {
         self.undo(&[&["--list"], args].concat()).ok().lines().skip(1).map(row).collect()
     }
 
-    fn with_undo(settings: &str) -> Self {
+    pub(super) fn with_undo(settings: &str) -> Self {
         let project = Self::new();
         let config = project.home.read("config/toolcrib/config.toml");
         project.home.config(format!("{config}[undo]\n{settings}"));
@@ -170,12 +170,13 @@ fn a_server_that_lacks_the_shells_state_variable_is_undone_all_the_same() {
 }
 
 #[test]
-fn appending_and_moving_keep_nothing_and_too_large_a_change_is_refused() {
+fn appending_and_moving_copy_nothing_and_too_large_a_change_is_refused() {
     let mut project = Project::new();
     let huge = project.put("logs/huge", "x\n".repeat(1 << 20));
     File::options().write(true).open(huge).unwrap().set_len(2 << 30).unwrap();
     project.raw("append logs/huge more; rename logs old; rename old/huge huge").ok();
-    assert_eq!(project.undo(&["--list"]).ok(), "Nothing is kept.\n");
+    assert_eq!(project.kept(&[]), ["raw__run appended huge"]);
+    assert_contains!(project.undo(&["--list"]).ok(), " 0 B");
     project.refuses(&["unlink huge", "write huge x"], "`max_size = \"3GiB\"` under [undo]");
     assert_contains!(project.overwrite("huge", "x").err(), "max_size");
     assert_eq!(project.path("huge").metadata().unwrap().len(), (2 << 30) + 4);

@@ -10,6 +10,7 @@ use super::open::OpenFolder;
 use super::pattern::names;
 use super::resolve::{Place, Target, Use};
 use super::rules::{Limit, join};
+use super::saving::refuse;
 use super::{Guard, os};
 use crate::drafts;
 
@@ -53,23 +54,29 @@ impl Guard<'_> {
     }
 
     pub fn rename(&mut self, from: At, to: At) -> Result<()> {
+        let (source, target) = self.vet_rename(from, to)?;
+        let moved = source.existing()?;
+        self.saver().rename(&source, moved, &target)?;
+        self.call.drafts.remove(&source.path);
+        if moved.is_dir() {
+            self.after_moving_into(parent(&target.path));
+        }
+        Ok(())
+    }
+
+    pub fn vet_rename(&mut self, from: At, to: At) -> Result<(Target, Target)> {
         let (mut source, mut target) = (self.unpinned(from)?, lasting(self.unpinned(to)?)?);
-        let moved = source.existing()?.clone();
+        let is_file = source.existing()?.is_file();
         self.vet_new_name(&mut source, &target)?;
         self.vet_doomed(&mut target)?;
-        if !moved.is_file() && !self.keeps_its_rules(&source, &target) {
+        if !is_file && !self.keeps_its_rules(&source, &target) {
             return Err(refuse(format!(
                 "Moving {} to {} would change what is hidden or read-only beneath it. \
                  Move its files one by one.",
                 source.path, target.path
             )));
         }
-        self.saver().rename(&source, &moved, &target)?;
-        self.call.drafts.remove(&source.path);
-        if moved.is_dir() {
-            self.after_moving_into(parent(&target.path));
-        }
-        Ok(())
+        Ok((source, target))
     }
 
     /// The file must be writable where it is, since it can be written through its new name.
@@ -107,16 +114,9 @@ impl Guard<'_> {
         self.saver().create(&link, || os::symlink(Path::new(contents), &link))
     }
 
-    fn unpinned(&mut self, at: At) -> Result<Target> {
+    pub fn unpinned(&mut self, at: At) -> Result<Target> {
         let target = self.find_locked(at, false, Use::Change, |_| true)?;
-        if target.verdict.is_pinned {
-            return Err(refuse(format!(
-                "{} can't be moved, removed or replaced: it leads to a granted folder, to one of \
-                 toolcrib's own files, or to either end of a link with a protected name.",
-                target.path
-            )));
-        }
-        Ok(target)
+        check_unpinned(&target).map(|()| target)
     }
 
     /// Checks a name that is about to be removed or replaced, and remembers what it holds.
@@ -186,15 +186,22 @@ impl Guard<'_> {
     }
 }
 
-fn parent(path: &str) -> &str {
+pub fn check_unpinned(target: &Target) -> Result<()> {
+    if target.verdict.is_pinned {
+        return Err(refuse(format!(
+            "{} can't be moved, removed or replaced: it leads to a granted folder, to one of \
+             toolcrib's own files, or to either end of a link with a protected name.",
+            target.path
+        )));
+    }
+    Ok(())
+}
+
+pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| if folder.is_empty() { "/" } else { folder })
 }
 
 /// Whatever has a draft's name is left out of listings, and swept away.
-fn lasting(target: Target) -> Result<Target> {
+pub fn lasting(target: Target) -> Result<Target> {
     if drafts::is_draft(&target.name) { Err(Error::draft(&target.path)) } else { Ok(target) }
-}
-
-fn refuse(denial: String) -> Error {
-    Error::denied(ErrorCode::NotPermitted, denial)
 }

@@ -21,6 +21,7 @@ mod saving;
 mod secrets;
 mod slash;
 mod stream;
+mod trees;
 pub mod undo;
 mod wasi;
 

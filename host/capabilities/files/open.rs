@@ -218,7 +218,7 @@ impl Guard<'_> {
     }
 
     /// Applies the rules that go by a file's other names and by its contents.
-    fn vet(
+    pub fn vet(
         &mut self,
         target: &mut Target,
         file: &File,
@@ -252,7 +252,7 @@ impl Guard<'_> {
     }
 
     /// One of toolcrib's files may have a second name: cargo gives one to all that it builds.
-    fn own_limit(&self, opened: &Metadata, to: Use) -> Limit {
+    pub fn own_limit(&self, opened: &Metadata, to: Use) -> Limit {
         let is_opened =
             |path: &std::path::PathBuf| os::identity_at(path) == Some(os::identity(opened));
         match &self.grant.own {

@@ -183,7 +183,7 @@ impl Guard<'_> {
     }
 
     /// The verdict on `name` in `here`, given what is on the disk.
-    fn judge_found(
+    pub fn judge_found(
         &mut self,
         here: &Place,
         name: &str,

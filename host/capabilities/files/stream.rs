@@ -13,7 +13,7 @@ use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, Stream
 use super::entry::Entry;
 use super::error::{Error, ErrorCode, Result};
 use super::rules::Verdict;
-use super::saving::{Saver, Write, Writer};
+use super::saving::{Saver, Totals, Write, Writer};
 use super::secrets::Screen;
 use super::{Grant, os};
 
@@ -46,6 +46,13 @@ impl Budget {
 
     pub fn spend_on_entry(&self) -> Result<()> {
         self.spend(ENTRY_BYTES)
+    }
+
+    /// A copy is of what exists, so one that begins within the limit may end past it.
+    pub fn spend_on_copy(&self, totals: Totals) -> Result<()> {
+        self.spend_on_entry()?;
+        self.written.fetch_add(totals.bytes + totals.entries() * ENTRY_BYTES, Relaxed);
+        Ok(())
     }
 
     fn spend(&self, bytes: u64) -> Result<()> {

@@ -9,11 +9,14 @@ mod hidden;
 mod ls;
 mod overwrite;
 mod page;
+mod save;
 mod text;
+mod trees;
 mod walk;
 mod write;
 
 toolcrib_sdk::plugin!(
-    ls::ls, cat::cat, find::find, grep::grep, write::write, edit::edit, write::r#move;
+    ls::ls, cat::cat, find::find, grep::grep, write::write, edit::edit, trees::r#move,
+    trees::copy, trees::delete;
     needs: { read: true }
 );

@@ -129,8 +129,18 @@ fn cases(lab: &Lab, scale: usize) -> Result<Vec<Case>> {
         json!({ "name": "fs__edit", "arguments": arguments })
     };
     let rename = move |n: usize| json!({ "name": "fs__move", "arguments": { "from": format!("{moved}{n}"), "to": format!("{moved}{}", n + 1) } });
+    let (original, copied, deleted) = (file("0"), file("copy"), file("copy"));
+    let copy = move |n: usize| json!({ "name": "fs__copy", "arguments": { "from": original, "to": format!("{copied}{n}") } });
+    let delete = move |n: usize| json!({ "name": "fs__delete", "arguments": { "path": format!("{deleted}{n}"), "recursive": true } });
+    let several = file("several");
+    let lines = |step: usize| (0..10).map(move |line| format!("// line {line}, step {step};\n"));
+    lab.write(&format!("project/{several}"), text.clone() + &String::from_iter(lines(0)))?;
+    let edits = move |n: usize| {
+        let edits = lines(n).zip(lines(n + 1)).map(|(old, new)| json!({ "old": old, "new": new }));
+        json!({ "name": "fs__edit", "arguments": { "path": several, "edits": Value::from_iter(edits) } })
+    };
     Ok(vec![
-        fixed("`tools/list`, 12 tools (at both sizes)", "tools/list", json!({}), "gpu__find"),
+        fixed("`tools/list`, 14 tools (at both sizes)", "tools/list", json!({}), "gpu__find"),
         call(
             "`add`, 10 digits",
             "calc__add",
@@ -170,7 +180,19 @@ fn cases(lab: &Lab, scale: usize) -> Result<Vec<Case>> {
             "written",
         ),
         Case { params: Box::new(edit), ..call("`edit` in 4 kB", "", Value::Null, "+// step") },
+        Case { params: Box::new(edits), ..call("10 `edits` in 4 kB", "", Value::Null, "+// line") },
+        call(
+            "`write` of 4 kB with `append`",
+            "fs__write",
+            json!({ "path": file("written"), "content": text, "append": true }),
+            "Appended",
+        ),
         Case { params: Box::new(rename), ..call("`move` of 4 kB", "", Value::Null, "moved") },
+        Case { params: Box::new(copy), ..call("`copy` of 50 files", "", Value::Null, "Copied") },
+        Case {
+            params: Box::new(delete),
+            ..call("`delete` of 50 files", "", Value::Null, "Deleted")
+        },
         call("`gpu__status`, 8 GPUs on a simulated host", "gpu__status", json!({}), "gpu0"),
         call("`gpu__find` there", "gpu__find", json!({ "memory_gb": 40 }), "CUDA_VISIBLE_DEVICES"),
         fixed(

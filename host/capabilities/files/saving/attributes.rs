@@ -16,7 +16,7 @@ pub fn copy(from: &File, to: &File) -> io::Result<()> {
     };
     let extended = copy_extended(from, to);
     // As any write does, this drops the bits that would run new contents with the owner's rights.
-    let set_group = if old.mode() & 0o010 == 0 { 0o2000 } else { 0 };
+    let set_group = if old.is_dir() || old.mode() & 0o010 == 0 { 0o2000 } else { 0 };
     let mode = old.mode() & (0o1777 | set_group);
     // Disks that have no modes refuse to set one.
     if to.metadata()?.mode() & 0o7777 != mode {
@@ -56,6 +56,16 @@ fn copy_extended(from: &File, to: &File) -> io::Result<()> {
 #[cfg(not(unix))]
 pub fn copy(_: &File, _: &File) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
+}
+
+#[cfg(unix)]
+pub fn has_acl(file: &File) -> bool {
+    xattr::FileExt::get_xattr(file, "system.posix_acl_access").is_ok_and(|acl| acl.is_some())
+}
+
+#[cfg(not(unix))]
+pub fn has_acl(_: &File) -> bool {
+    false
 }
 
 /// Takes away the rights of others to read and write `file` that they lack for `like`.

@@ -31,6 +31,7 @@ pub struct Writer {
     /// The version that opening it emptied. It is put back if the disk fills.
     emptied: Option<File>,
     has_failed: bool,
+    has_appended: bool,
 }
 
 impl Saver {
@@ -68,7 +69,7 @@ impl Saver {
         let identity = Arc::new(identity(found));
         self.writers.retain(|writer| writer.strong_count() > 0);
         self.writers.push(Arc::downgrade(&identity));
-        Writer { entry, identity, emptied: None, has_failed: false }
+        Writer { entry, identity, emptied: None, has_failed: false, has_appended: false }
     }
 
     pub fn write(&mut self, writer: &mut Writer, file: &File, write: Write) -> Result<()> {
@@ -78,7 +79,12 @@ impl Saver {
             return Err(Error::denied(ErrorCode::BadDescriptor, denial));
         }
         let (before, kept) = self.prepare(writer, file, write)?;
+        let is_first_append = matches!(write, Write::Append(_))
+            && !std::mem::replace(&mut writer.has_appended, true)
+            && !self.seen.is_own_work(*writer.identity);
+        let note = is_first_append.then(|| self.note_append(entry, file, before.len())).flatten();
         let change = activity.begin(&entry.path)?;
+        self.keeper.confirm(note);
         let written = match write {
             Write::At(offset, bytes) => os::write_at(file, bytes, offset),
             Write::Append(bytes) => os::append(file, bytes),

@@ -5,16 +5,21 @@
 //! 1. `locks` keeps other toolcrib calls off a file from this call's first use of it to its end.
 //! 2. `seen` remembers what the call found, so that another program's save is noticed.
 //! 3. What the change would destroy goes to the undo store.
-//! 4. `rename` or `in_place` makes the change.
+//! 4. `rename` or `in_place` makes the change. For a whole `tree`, `copy` or `remove` does.
 
 pub(super) mod attributes;
+mod copy;
+mod disks;
 mod draft;
 mod in_place;
 mod locks;
+mod remove;
 mod rename;
 mod restore;
 mod seen;
 mod system;
+mod tail;
+mod tree;
 
 use std::fs::File;
 use std::sync::{Arc, Weak};
@@ -26,9 +31,10 @@ use cap_std::fs::Metadata;
 pub use self::draft::{Draft, Swept};
 pub use self::in_place::{Write, Writer};
 use self::locks::Locks;
-pub use self::restore::restore;
+pub use self::restore::{restore, restore_missing};
 use self::seen::Seen;
 pub use self::system::Writers;
+pub use self::tree::{Totals, Tree, failed, refuse};
 use super::activity::{Activity, Change};
 use super::entry::Entry;
 use super::error::{Error, ErrorCode, Result};
@@ -249,7 +255,7 @@ fn is_live_log(name: &str, found: &Metadata) -> bool {
         && age.is_none_or(|age| age < LOG_QUIET_TIME)
 }
 
-fn changed_meanwhile(path: &str) -> Error {
+pub fn changed_meanwhile(path: &str) -> Error {
     Error::denied(
         ErrorCode::Busy,
         format!(

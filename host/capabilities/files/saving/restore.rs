@@ -1,12 +1,13 @@
 //! Puts a kept version back, by the same steps as any other change.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow, ensure};
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, Metadata};
 
+use super::tree::{Tree, refuse};
 use super::{Saver, attributes};
 use crate::capabilities::files::activity::Activity;
 use crate::capabilities::files::entry::Entry;
@@ -17,25 +18,75 @@ use crate::drafts;
 
 /// `path` is the host's own path of `version`. What is there now is kept in turn.
 pub fn restore(path: &Path, version: &Version, settings: Settings) -> anyhow::Result<()> {
-    let (folder, name) = path.parent().zip(path.file_name()).context("it names no file")?;
-    ensure!(path.is_symlink() || !path.is_dir(), "a folder is there now. Move it away first");
-    std::fs::create_dir_all(folder)?;
-    let dir = Arc::new(Dir::open_ambient_dir(folder, cap_std::ambient_authority())?);
-    let name = name.to_string_lossy().into_owned();
-    let target = Entry { dir, name, path: version.record.path.clone() };
+    let is_folder = !path.is_symlink() && path.is_dir();
+    let is_copy = version.record.action == Action::Created;
+    ensure!(!is_folder || is_copy, "a folder is there now. Move it away first");
+    if let Some([_, moved_to]) = &version.record.moved {
+        ensure!(moved_to.symlink_metadata().is_ok(), "{} is gone", moved_to.display());
+        let (source, on_host) = (entry(moved_to)?, [moved_to.clone(), path.to_owned()]);
+        return run(path, settings, |saver, target| saver.move_back(&source, target, on_host));
+    }
+    run(path, settings, |saver, target| {
+        drafts::sweep(&target.dir);
+        saver.restore(version, path, target)
+    })
+}
+
+/// For each entry of a deleted folder. It keeps nothing, since that could push the others out of
+/// the store, and so it replaces nothing.
+pub fn restore_missing(path: &Path, version: &Version) -> anyhow::Result<()> {
+    run(path, Settings { enabled: false, ..Settings::default() }, |saver, target| {
+        saver.saw_nothing(&target.path);
+        saver.restore(version, path, target)
+    })
+}
+
+fn run(
+    path: &Path,
+    settings: Settings,
+    change: impl FnOnce(&mut Saver, &Entry) -> Result<()>,
+) -> anyhow::Result<()> {
     let activity = Arc::new(Activity::new("toolcrib undo", &Default::default()));
-    let restored = Saver::new(activity, settings, None).restore(version, folder, &target);
-    restored
+    change(&mut Saver::new(activity, settings, None), &entry(path)?)
         .map_err(|error| anyhow!(error.denial.unwrap_or_else(|| error.code.message().to_owned())))
 }
 
+/// Makes the folders above it.
+fn entry(path: &Path) -> anyhow::Result<Entry> {
+    let (folder, name) = path.parent().zip(path.file_name()).context("it names no file")?;
+    std::fs::create_dir_all(folder)?;
+    let dir = Arc::new(Dir::open_ambient_dir(folder, cap_std::ambient_authority())?);
+    Ok(Entry { dir, name: name.to_string_lossy().into_owned(), path: os::guest_path(path) })
+}
+
+/// It is the user who undoes, so no rule applies.
+fn read_tree(top: &Entry, found: Option<Metadata>) -> Result<Tree> {
+    Tree::read(top, &found.ok_or(ErrorCode::NoEntry)?, (), &mut |(), _, _| Ok(()))
+}
+
 impl Saver {
-    fn restore(&mut self, version: &Version, folder: &Path, target: &Entry) -> Result<()> {
+    fn move_back(&mut self, source: &Entry, target: &Entry, on_host: [PathBuf; 2]) -> Result<()> {
+        if target.look_up()?.is_some() {
+            return Err(refuse("something else is there now. Move it away first".to_owned()));
+        }
+        let tree = read_tree(source, self.lock(source)?)?;
+        self.move_tree(source, &tree, target, on_host)
+    }
+
+    fn restore(&mut self, version: &Version, path: &Path, target: &Entry) -> Result<()> {
+        if let Some(start) = version.record.start {
+            return self.restore_tail(version, start, target);
+        }
         let found = self.lock(target)?;
         if version.record.action == Action::Created {
-            return self.remove_file(target);
+            return self.delete_tree(target, &read_tree(target, found)?);
         }
-        let mut draft = drafts::new_in(folder)?;
+        if version.record.is_folder {
+            target.dir.create_dir(&target.name)?;
+            let _ = version.open().and_then(|kept| attributes::copy(&kept, &target.open()?));
+            return Ok(());
+        }
+        let mut draft = drafts::new_unswept_in(path.parent().unwrap_or(path))?;
         let name = draft.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
         let source = Entry { dir: target.dir.clone(), path: name.clone(), name };
         let mut kept = None;

@@ -1,7 +1,7 @@
 //! Adds one call's versions to the store.
 
 use std::fs::{self, File};
-use std::io::{self, Seek};
+use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use bytesize::ByteSize;
 use cap_std::fs::Dir;
 
-use super::{Action, FORMAT, Name, Record, Settings, prune};
+use super::{Action, FORMAT, Name, PARTIAL_FORMAT, Record, Settings, Start, prune};
 use crate::capabilities::files::activity::Activity;
 use crate::capabilities::files::entry::Entry;
 use crate::capabilities::files::error::{Error, ErrorCode, Result};
@@ -28,7 +28,15 @@ pub enum Content<'a> {
         length: u64,
         link_from: Option<&'a Entry>,
     },
+    /// The `length` bytes that follow `start`.
+    Tail {
+        file: &'a File,
+        start: Start,
+        length: u64,
+    },
     Link(PathBuf),
+    Folder(&'a Entry),
+    Moved([PathBuf; 2]),
     Nothing,
 }
 
@@ -55,17 +63,25 @@ impl Keeper {
         if !self.settings.enabled {
             return Ok(None);
         }
-        let (bytes, link) = match &content {
-            Content::File { length, .. } => (*length, None),
-            Content::Link(contents) => (0, Some(contents.clone())),
-            Content::Nothing => (0, None),
-        };
-        let name = self.name(bytes + RECORD_BYTES);
-        if self.kept_bytes + name.bytes > name.max_bytes {
-            return Err(self.too_large(path, name.bytes));
-        }
         let (tool, path) = (self.activity.tool.clone(), path.to_owned());
-        let record = Record { version: FORMAT, tool, path, action, bytes, link };
+        let (bytes, link, is_folder, start, moved) = Default::default();
+        let mut record =
+            Record { version: FORMAT, tool, path, action, bytes, link, is_folder, start, moved };
+        match &content {
+            Content::File { length, .. } => record.bytes = *length,
+            Content::Tail { start, length, .. } => {
+                (record.start, record.bytes) = (Some(*start), *length)
+            }
+            Content::Link(contents) => record.link = Some(contents.clone()),
+            Content::Folder(_) => record.is_folder = true,
+            Content::Moved(paths) => record.moved = Some(paths.clone()),
+            Content::Nothing => {}
+        }
+        if record.is_folder || record.start.is_some() {
+            record.version = PARTIAL_FORMAT;
+        }
+        self.check_room(&record.path, 1, record.bytes)?;
+        let name = self.name(record.bytes + RECORD_BYTES);
         store(name, &record, content).map(Some).map_err(|error| {
             let denial = format!(
                 "{} wasn't changed, because its present version can't be kept for undo: {error}. \
@@ -76,13 +92,27 @@ impl Keeper {
         })
     }
 
-    /// The change has been made.
-    pub fn confirm(&mut self, kept: Option<Kept>) {
-        let Some(mut kept) = kept else { return };
-        kept.is_confirmed = true;
+    /// Fails unless the call may keep `count` more versions, of `bytes` in all.
+    pub fn check_room(&self, path: &str, count: u64, bytes: u64) -> Result<()> {
+        let bytes = bytes + count * RECORD_BYTES;
+        match self.settings.enabled && self.kept_bytes + bytes > self.settings.max_size {
+            true => Err(self.too_large(path, bytes)),
+            false => Ok(()),
+        }
+    }
+
+    /// The changes have been made.
+    pub fn confirm(&mut self, all: impl IntoIterator<Item = Kept>) {
+        let mut bytes = 0;
+        let confirm = |_, mut kept: Kept| {
+            (kept.is_confirmed, bytes) = (true, bytes + kept.name.bytes);
+            Some(kept)
+        };
+        let Some(kept) = all.into_iter().fold(None, confirm) else { return };
         self.activity.note_kept();
-        self.kept_bytes += kept.name.bytes;
-        if let Err(error) = prune::after_adding(&kept.store, &kept.name, self.kept_bytes) {
+        self.kept_bytes += bytes;
+        let added = Name { bytes, ..kept.name };
+        if let Err(error) = prune::after_adding(&kept.store, &added, self.kept_bytes) {
             tracing::warn!("can't remove old versions from {}: {error}", kept.store.display());
         }
     }
@@ -120,11 +150,20 @@ fn store(name: Name, record: &Record, content: Content) -> io::Result<Kept> {
         |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", store.display()));
     platform::make_secret_folder(&store).map_err(in_store)?;
     let kept = Kept { store: store.clone(), name, is_confirmed: false };
-    if let Content::File { file, link_from, .. } = content
-        && link_from.is_none_or(|entry| link(entry, &store, &name).is_err())
-    {
-        copy(file, &store.join(name.file("data"))).map_err(in_store)?;
-    }
+    let data = store.join(name.file("data"));
+    let stored = match content {
+        Content::File { link_from: Some(entry), .. } if link(entry, &store, &name).is_ok() => {
+            Ok(())
+        }
+        Content::File { file, .. } => copy(file, 0, &data),
+        Content::Tail { length: 0, .. } => File::create_new(&data).map(drop),
+        Content::Tail { file, start, .. } => copy(file, start.length, &data),
+        Content::Folder(entry) => fs::create_dir(&data).map(|()| {
+            let _ = entry.open().and_then(|folder| attributes::copy(&folder, &File::open(&data)?));
+        }),
+        Content::Link(_) | Content::Moved(_) | Content::Nothing => Ok(()),
+    };
+    stored.map_err(in_store)?;
     fs::write(store.join(name.file("json")), serde_json::to_vec(record)?).map_err(in_store)?;
     Ok(kept)
 }
@@ -134,9 +173,9 @@ fn link(entry: &Entry, store: &Path, name: &Name) -> io::Result<()> {
     entry.dir.hard_link(&entry.name, &store, name.file("data"))
 }
 
-fn copy(mut file: &File, to: &Path) -> io::Result<()> {
+fn copy(mut file: &File, start: u64, to: &Path) -> io::Result<()> {
     let mut copy = File::create_new(to)?;
-    file.rewind()?;
+    file.seek(SeekFrom::Start(start))?;
     io::copy(&mut file, &mut copy)?;
     // The store's disk may have no room for some of them. The contents matter more.
     let _ = attributes::copy(file, &copy);

@@ -18,11 +18,13 @@ use unicode_normalization::UnicodeNormalization;
 pub use self::keeper::{Content, Keeper, Kept};
 pub use self::settings::Settings;
 use super::os;
-pub use super::saving::restore;
+pub use super::saving::{restore, restore_missing};
 use crate::platform;
 
 const FOLDER: &str = "undo";
 const FORMAT: u32 = 1;
+/// An older toolcrib would take a folder or a tail for a whole file, so it must skip those.
+const PARTIAL_FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
@@ -36,6 +38,23 @@ pub struct Record {
     /// Where the file led, if it was a symbolic link.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub link: Option<PathBuf>,
+    /// If so, the data is an empty folder, with the owner and the mode of the one that was deleted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_folder: bool,
+    /// The data holds only what followed this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start: Option<Start>,
+    /// The host's own paths of where it was, and where it went on another disk.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved: Option<[PathBuf; 2]>,
+}
+
+/// The part of a version that is still at the start of its file.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    pub length: u64,
+    /// Of its last bytes.
+    pub checksum: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -43,8 +62,10 @@ pub struct Record {
 pub enum Action {
     Replaced,
     Deleted,
-    /// An undo brought a deleted file back. The version before that is no file at all.
+    /// By a copy or an undo. The version before that is no file at all.
     Created,
+    Appended,
+    Moved,
 }
 
 /// A kept version.
@@ -88,7 +109,8 @@ impl Name {
 
     fn remove_from(&self, store: &Path) {
         for extension in ["json", "data"] {
-            let _ = fs::remove_file(store.join(self.file(extension)));
+            let path = store.join(self.file(extension));
+            let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir(&path));
         }
     }
 }
@@ -105,6 +127,8 @@ impl fmt::Display for Action {
             Self::Replaced => "replaced",
             Self::Deleted => "deleted",
             Self::Created => "created",
+            Self::Appended => "appended",
+            Self::Moved => "moved",
         })
     }
 }
@@ -135,7 +159,11 @@ fn versions_in(store: &Path) -> io::Result<Vec<Version>> {
         let record: Record =
             serde_json::from_slice(&fs::read(store.join(name.file("json"))).ok()?).ok()?;
         let data = store.join(name.file("data"));
-        (record.version == FORMAT).then_some(Version { time: name.time(), record, data })
+        [FORMAT, PARTIAL_FORMAT].contains(&record.version).then_some(Version {
+            time: name.time(),
+            record,
+            data,
+        })
     };
     Ok(prune::now(store)?.into_iter().filter_map(read).collect())
 }

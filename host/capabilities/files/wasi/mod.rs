@@ -3,6 +3,7 @@
 //! The bindings are wasmtime-wasi's, but the table holds our types under their handles.
 
 mod descriptor;
+mod trees;
 
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ type Handle = Resource<types::Descriptor>;
 pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     types::add_to_linker::<_, HasSelf<State>>(linker, |state| state)?;
     preopens::add_to_linker::<_, HasSelf<State>>(linker, |state| state)?;
+    trees::link(linker)?;
     let mut hidden = linker.instance("toolcrib:files/hidden@0.1.0")?;
     hidden.func_wrap("take-count", |mut store, ()| {
         Ok((store.data_mut().files.activity().take_hidden(),))

@@ -7,8 +7,8 @@ use crate::page::{self, Page};
 
 const CONTEXT: usize = 2;
 
-pub(super) fn show(page: &mut Page, text: &str, change: &Change) {
-    let mut blocks = blocks(text, change).peekable();
+pub(super) fn show(page: &mut Page, text: &str, changes: &[Change]) {
+    let mut blocks = blocks(text, changes).peekable();
     let (mut line, mut counted_to, mut shift) = (1, 0, 0);
     while let Some(first) = blocks.next() {
         let start = lines_before(text, first.range.start, CONTEXT);
@@ -50,17 +50,18 @@ struct Block {
     focus: usize,
 }
 
-fn blocks(text: &str, change: &Change) -> impl Iterator<Item = Block> {
-    let mut starts = change.starts.iter().copied().peekable();
+fn blocks(text: &str, changes: &[Change]) -> impl Iterator<Item = Block> {
+    let mut changes = changes.iter().peekable();
     std::iter::from_fn(move || {
-        let first = *starts.peek()?;
+        let first = changes.peek()?.range.start;
         let start = lines_before(text, first, 0);
         let mut replacement = String::new();
         let (mut copied, mut end) = (start, first + 1);
         // An insertion at the very end belongs to the last line.
-        while let Some(at) = starts.next_if(|&at| at < end || end == text.len()) {
-            replacement.extend([&text[copied..at], change.inserted]);
-            copied = at + change.removed_length;
+        while let Some(change) = changes.next_if(|it| it.range.start < end || end == text.len()) {
+            let at = change.range.start;
+            replacement.extend([&text[copied..at], &change.inserted]);
+            copied = change.range.end;
             let ends_lines = |text: &str| text.is_empty() || text.ends_with('\n');
             if ends_lines(&text[start..copied]) && ends_lines(&replacement) {
                 end = copied;

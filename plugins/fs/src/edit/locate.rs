@@ -3,16 +3,24 @@
 use std::collections::VecDeque;
 
 use memchr::memmem;
-use toolcrib_sdk::{Result, bail};
+use toolcrib_sdk::bail;
 
 use super::count_newlines;
 use crate::page;
 
 const MAX_LINES_SHOWN: usize = 20;
-const MAX_OCCURRENCES: usize = 1_000_000;
+pub const MAX_OCCURRENCES: usize = 1_000_000;
 
 /// Where each occurrence to replace starts.
-pub fn matches(text: &str, old: &str, all: bool) -> Result<Vec<usize>> {
+pub fn matches(text: &str, old: &str, new: &str, all: bool) -> Result<Vec<usize>, String> {
+    if old.is_empty() {
+        bail!("`old` is empty. Give the text to replace, or create a file with `write`.");
+    }
+    if old == new {
+        bail!(
+            "`old` and `new` are the same, line endings aside, so there is nothing to change. To change a file's line endings, use `write` with convert=true."
+        );
+    }
     let found = memmem::find_iter(text.as_bytes(), old);
     let mut starts: Vec<_> = found.take(MAX_OCCURRENCES + 1).collect();
     match starts[..] {

@@ -1,35 +1,39 @@
 //! Making a change in the file's own bytes. Only the inserted text is ever encoded.
 
+use std::iter::Peekable;
+use std::str::{Utf8Chunk, Utf8Chunks};
+
 use encoding_rs::{Decoder, UTF_8};
 use memchr::memmem;
 use toolcrib_sdk::{Result, bail};
 
-use super::Change;
+use super::change::{self, Change};
 use crate::text::Format;
 
 /// `stored` is what `bytes` decode to, with the file's own line endings.
 pub(super) fn apply(
-    change: &Change,
+    changes: &[Change],
     bytes: &[u8],
     stored: &str,
     format: Format,
+    has_bad_bytes: bool,
 ) -> Result<Vec<u8>> {
     let (bom, body) = bytes.split_at(format.bom_length);
     let mut in_stored = stored_offsets(stored);
-    let mut in_body = BodyOffsets::new(body, format);
-    let growth = change.starts.len() * change.inserted.len();
+    let mut in_body = BodyOffsets::new(body, format, has_bad_bytes);
+    let growth = change::growth(changes).max(0) as usize;
     let mut edited = Vec::with_capacity(bytes.len() + growth);
     edited.extend(bom);
     let mut copied = 0;
     let (mut line_end, mut usual) = (0, "\n");
-    for &start in &change.starts {
-        let (start, end) = (in_stored(start), in_stored(start + change.removed_length));
+    for Change { range, inserted } in changes {
+        let (start, end) = (in_stored(range.start), in_stored(range.end));
         if line_end <= start {
             line_end = stored[start..].find('\n').map_or(stored.len(), |at| start + at + 1);
             // The last line may have no ending, and then borrows the one before it.
             usual = stored[..line_end].rfind('\n').map_or("\n", |at| ending(stored, at));
         }
-        let inserted = with_endings(change.inserted, &stored[start..end], usual);
+        let inserted = with_endings(inserted, &stored[start..end], usual);
         let Some(inserted) = format.encode(&inserted) else {
             let name = format.encoding.name();
             bail!("`new` has a character that {name} can't hold; nothing was changed.");
@@ -71,19 +75,29 @@ fn stored_offsets(stored: &str) -> impl FnMut(usize) -> usize {
 struct BodyOffsets<'a> {
     body: &'a [u8],
     decoder: Decoder,
+    /// If it is UTF-8 with bad bytes.
+    chunks: Option<Peekable<Utf8Chunks<'a>>>,
     read: usize,
     written: usize,
 }
 
 impl<'a> BodyOffsets<'a> {
-    fn new(body: &'a [u8], format: Format) -> Self {
+    fn new(body: &'a [u8], format: Format, has_bad_bytes: bool) -> Self {
         let decoder = format.encoding.new_decoder_without_bom_handling();
-        Self { body, decoder, read: 0, written: 0 }
+        let chunks = has_bad_bytes.then(|| body.utf8_chunks().peekable());
+        Self { body, decoder, chunks, read: 0, written: 0 }
     }
 
     fn of(&mut self, offset: usize) -> usize {
         if self.decoder.encoding() == UTF_8 {
-            return offset;
+            let ends_before = |chunk: &Utf8Chunk, written| written + chunk.valid().len() < offset;
+            while let Some(chunks) = &mut self.chunks
+                && let Some(chunk) = chunks.next_if(|chunk| ends_before(chunk, self.written))
+            {
+                self.read += chunk.valid().len() + chunk.invalid().len();
+                self.written += chunk.valid().len() + char::REPLACEMENT_CHARACTER.len_utf8();
+            }
+            return self.read + offset - self.written;
         }
         let mut scratch = [0; 1024];
         while self.written < offset {
