@@ -98,7 +98,10 @@ impl Saver {
             io::copy(kept, &mut draft)?;
             // A file that is there now gives the draft its own. Only root may give a file away.
             let _ = attributes::copy(kept, draft.as_file());
-            draft.as_file().sync_data()?;
+            // Where nothing is replaced, a power cut loses nothing: the store still has the version.
+            if found.is_some() {
+                draft.as_file().sync_data()?;
+            }
         }
         // This lets the next undo take the file away again.
         let keep = || self.keeper.keep(&target.path, Action::Created, Content::Nothing);

@@ -95,7 +95,7 @@ impl<T> Reader<'_, T> {
                 }
                 continue;
             }
-            let found = listed.metadata().map_err(failed(&child))?;
+            let found = dir.symlink_metadata(&name).map_err(failed(&child))?;
             let state = (self.vet)(state, &child, &found)?;
             node.children.push((name, self.read(&child, found, &state, depth + 1)?));
         }
