@@ -3,7 +3,6 @@
 import json
 import subprocess
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 from conftest import FIXTURES

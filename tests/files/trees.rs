@@ -81,7 +81,7 @@ fn a_folder_is_refused_whole_for_anything_that_cannot_go() {
     let mut project = Project::with(
         "write = ['~/project']\nread = ['~/project', '~/project/7/sub/docs']\nhide = ['plans']",
     );
-    let key = private_key("x");
+    let key = private_key("Needle");
     let cases = [
         (".env", "A=1", "has a hidden entry"),
         ("plans", "", "has a hidden entry"),
@@ -179,8 +179,8 @@ fn a_copy_replaces_nothing_and_keeps_the_rules() {
     project.home.write("docs/a", "a");
     project.put("file", "a");
     project.put("app/.env", "A=1");
-    project.put("keys/deploy", private_key("x"));
-    project.put("log", "x\n".repeat(100_000) + &private_key("x"));
+    project.put("keys/deploy", private_key("Needle"));
+    project.put("log", "x\n".repeat(100_000) + &private_key("Needle"));
     project.put("repository/.git/HEAD", "");
     project.put("settings/fish/config.fish", "");
     fs::create_dir_all(project.path("linked")).unwrap();
@@ -193,6 +193,8 @@ fn a_copy_replaces_nothing_and_keeps_the_rules() {
         ("file", "log", "never replaces"),
         ("file", "app", "never replaces"),
         ("file", "new/", "new name"),
+        ("file", "", "both `from` and `to`"),
+        ("settings", "settings/fish/../inner", "into itself"),
         ("absent", "new/x", "no such file"),
         ("settings", "settings/fish/inner", "into itself"),
         ("settings", "./settings/inner", "into itself"),
@@ -215,6 +217,7 @@ fn a_copy_replaces_nothing_and_keeps_the_rules() {
     }
     project.copy(&project.home.path("docs").display().to_string(), project.path("docs")).ok();
     assert_eq!(project.bytes("docs/a"), b"a");
+    project.copy("docs", "docs/../beside").ok();
 }
 
 #[test]

@@ -48,6 +48,8 @@ fn it_shows_modes_and_reach_but_no_secret() {
       tool fs__write     not served: it lacks a grant
       tool fs__edit      not served: it lacks a grant
       tool fs__move      not served: it lacks a grant
+      tool fs__copy      not served: it lacks a grant
+      tool fs__delete    not served: it lacks a grant
 
     hello (~/config/toolcrib/plugins/hello.wasm)
       sends requests to  https://api.example

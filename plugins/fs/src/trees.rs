@@ -75,6 +75,9 @@ pub fn delete(
 
 /// Checks the two paths, and gives them as they are shown.
 fn prepare(verb: &str, from: &str, follow: PathFlags, to: &str) -> Result<(Disk, String, String)> {
+    if from.is_empty() || to.is_empty() {
+        bail!("Give a path in both `from` and `to`.");
+    }
     Disk::for_path(from)?;
     let disk = Disk::for_path(to)?;
     let found = disk.base.stat_at(follow, from).map_err(disk.cannot(verb, from))?;
@@ -89,7 +92,8 @@ fn prepare(verb: &str, from: &str, follow: PathFlags, to: &str) -> Result<(Disk,
         Err(code) => return Err(disk.cannot(format!("{verb} to"), to)(code)),
     }
     let (source, target) = (disk.absolute(from), disk.absolute(to));
-    if target.starts_with(&disk::join(&source, "")) {
+    // The host refuses this too, however the paths are spelt.
+    if target.strip_prefix(&disk::join(&source, "")).is_some_and(|rest| !rest.contains("..")) {
         bail!("Can't {verb} {source} into itself.");
     }
     Ok((disk, one_line(&source).into(), one_line(&target).into()))

@@ -55,6 +55,7 @@ pub struct Saver {
     seen: Seen,
     /// The files that the call has open for writing.
     writers: Vec<Weak<Identity>>,
+    visible_writers: system::VisibleWriters,
     /// A file that is newer than this was saved during the call.
     started: Option<SystemTime>,
 }
@@ -66,6 +67,7 @@ impl Saver {
             locks: Locks::new(activity.clone()),
             seen: Seen::default(),
             writers: Vec::new(),
+            visible_writers: Default::default(),
             started,
             activity,
         }
@@ -189,7 +191,7 @@ impl Saver {
             return Ok(Writers::Unknown);
         }
         for _ in 0..WRITER_WAITS {
-            match system::writers(file) {
+            match system::writers(file, &self.visible_writers) {
                 Writers::Some => std::thread::sleep(WRITER_PAUSE),
                 Writers::Unknown if is_live_log(&entry.name, found) => {
                     let denial = format!(

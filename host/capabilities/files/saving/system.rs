@@ -56,9 +56,13 @@ fn rename_with(_: &Entry, _: &Entry, _: bool) -> io::Result<()> {
 
 #[cfg(target_os = "linux")]
 mod linux {
+    use std::cell::RefCell;
+    use std::collections::HashSet;
     use std::fs::File;
     use std::io;
     use std::os::fd::{AsRawFd, OwnedFd};
+    use std::path::PathBuf;
+    use std::time::{Duration, Instant};
 
     use cap_std::fs::Dir;
     use libc::c_int;
@@ -69,6 +73,8 @@ mod linux {
 
     /// The libc crate lacks it.
     const F_SETSIG: c_int = 10;
+    /// Looking through every process takes milliseconds, which is too long for each file of a folder.
+    const LOOK_INTERVAL: Duration = Duration::from_millis(100);
 
     /// A lock on a name, as a lock on one byte of its folder. So it needs no file, holds for names
     /// that don't exist yet, and is seen by other users and by containers that share the folder.
@@ -121,11 +127,11 @@ mod linux {
 
     /// Asks for a read lease, which Linux grants only while nobody has the file open for writing.
     /// After `Writers::None`, whoever opens it for writing waits until `file` is closed.
-    pub fn writers(file: &File) -> Writers {
+    pub fn writers(file: &File, visible: &VisibleWriters) -> Writers {
         match lease(file, libc::F_RDLCK) {
             Ok(()) => Writers::None,
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => Writers::Some,
-            Err(_) if has_visible_writer(file).unwrap_or(false) => Writers::Some,
+            Err(_) if visible.include(file).unwrap_or(false) => Writers::Some,
             Err(_) => Writers::Unknown,
         }
     }
@@ -152,16 +158,31 @@ mod linux {
         control(file, libc::F_SETLEASE, kind).map(drop)
     }
 
-    /// Where there is no lease, the user's own processes can still be seen.
-    fn has_visible_writer(file: &File) -> io::Result<bool> {
-        let path = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd()))?;
+    /// Where there is no lease, the user's own processes can still be seen. This holds what they
+    /// had open for writing at the last look.
+    #[derive(Default)]
+    pub struct VisibleWriters(RefCell<Option<(Instant, HashSet<PathBuf>)>>);
+
+    impl VisibleWriters {
+        fn include(&self, file: &File) -> io::Result<bool> {
+            let path = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd()))?;
+            let mut last = self.0.borrow_mut();
+            if last.as_ref().is_none_or(|(time, _)| time.elapsed() > LOOK_INTERVAL) {
+                let paths = open_for_writing()?;
+                *last = Some((Instant::now(), paths));
+            }
+            Ok(last.as_ref().is_some_and(|(_, paths)| paths.contains(&path)))
+        }
+    }
+
+    fn open_for_writing() -> io::Result<HashSet<PathBuf>> {
         let processes = std::fs::read_dir("/proc")?.flatten();
         let descriptors = processes.filter_map(|process| process.path().join("fd").read_dir().ok());
         // A descriptor's link has the owner's write bit if it is open for writing.
-        Ok(descriptors.flatten().flatten().any(|descriptor| {
-            descriptor.path().read_link().is_ok_and(|open| open == path)
-                && descriptor.metadata().is_ok_and(|link| !link.permissions().readonly())
-        }))
+        let writing = descriptors.flatten().flatten().filter(|descriptor| {
+            descriptor.metadata().is_ok_and(|link| !link.permissions().readonly())
+        });
+        Ok(writing.filter_map(|descriptor| descriptor.path().read_link().ok()).collect())
     }
 
     /// Whether somebody has begun to open the file for writing since `writers` found none.
@@ -215,7 +236,10 @@ mod other {
         }
     }
 
-    pub fn writers(_: &File) -> Writers {
+    #[derive(Default)]
+    pub struct VisibleWriters(());
+
+    pub fn writers(_: &File, _: &VisibleWriters) -> Writers {
         Writers::Unknown
     }
 
