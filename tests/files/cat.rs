@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-use super::{Project, SHIFT_JIS, utf16be, utf16le};
+use super::{Project, SHIFT_JIS, assert_fits_every_client, cursor_in, utf16be, utf16le};
 use crate::assert_contains;
-use crate::harness::json;
+use crate::harness::{Value, json};
 
 #[test]
 fn gives_ranges_and_tails() {
@@ -39,7 +39,9 @@ fn a_file_reads_the_same_however_it_was_saved() {
     // U+0A0A has the byte of a line feed in both its halves.
     let text = "één \u{a0a}\ntwo 😀\nthree\n";
     let crlf = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    for bytes in [crlf[3..].into(), crlf.clone().into_bytes(), utf16le(&crlf), utf16be(&crlf)] {
+    let cr = crlf.replace('\n', "");
+    let forms = |text: &str| [text[3..].into(), text.into(), utf16le(text), utf16be(text)];
+    for bytes in [forms(&crlf), forms(&cr)].concat() {
         project.put("a", bytes);
         assert_eq!(project.cat("a").ok(), text);
         for offset in [2, -2] {
@@ -56,9 +58,24 @@ fn other_encodings_must_be_named() {
         [(SHIFT_JIS, "Shift_JIS", "日本語"), (b"\xd6\xd0\xce\xc4", "gbk", "中文")]
     {
         project.put("a", bytes);
-        assert_contains!(project.cat("a").err(), "`encoding`");
+        assert_contains!(project.cat("a").ok(), "\u{fffd}", "didn't decode as UTF-8", "`encoding`");
         assert_eq!(project.fs("cat", json!({ "path": "a", "encoding": encoding })).ok(), text);
     }
+    let names: [(&[u8], &str, &str); 4] = [
+        (b"caf\xe9", "café", "latin-1 latin_1 ISO_8859-1 CP1252 1252 MS-ANSI iso-8859-15//IGNORE"),
+        (SHIFT_JIS, "日本語", "cp932 932 ms_kanji SJIS-WIN windows-31j"),
+        (b"\xef\xbb\xbfa", "a", "utf-8-sig utf_8 utf8BOM cp65001"),
+        (b"\0a\0b", "ab", "utf_16_be BigEndianUnicode UCS-2BE"),
+    ];
+    for (bytes, text, names) in names {
+        project.put("a", bytes);
+        for name in names.split(' ') {
+            assert_eq!(project.fs("cat", json!({ "path": "a", "encoding": name })).ok(), text);
+        }
+    }
+    assert_contains!(project.fs("cat", json!({ "path": "a", "encoding": "ANSI" })).err(), "cp1252");
+    project.fs("write", json!({ "path": "b", "content": "é", "encoding": "utf-8-sig" })).ok();
+    assert_eq!(project.bytes("b"), "\u{feff}é".as_bytes());
     let unknown = project.fs("cat", json!({ "path": "a", "encoding": "klingon" }));
     assert_contains!(unknown.err(), "klingon", "shift_jis");
 }
@@ -115,16 +132,42 @@ fn zero_or_nothing_for_an_optional_argument_leaves_it_out() {
 }
 
 #[test]
-fn a_cursor_outlives_an_append_but_not_a_shift() {
+fn a_cursor_follows_its_text_and_is_refused_if_that_is_gone() {
     let mut project = Project::new();
     project.put("log", "one\ntwo\n");
     let page = project.fs("cat", json!({ "path": "log", "limit": 1 })).ok();
-    let resume = json!({ "path": "log", "cursor": page.split('"').nth(1) });
-    project.put("log", "one\ntwo\nthree\n");
-    assert_eq!(project.fs("cat", resume.clone()).ok(), "two\nthree\n");
-    project.put("log", "zero\none\ntwo\n");
-    assert_contains!(project.fs("cat", resume).err(), "has changed", "offset=2");
+    let resume = json!({ "path": "log", "cursor": page.split('"').nth(1), "numbers": true });
+    for (changed, rest) in [
+        ("one\ntwo\nthree\n", "2\ttwo\n3\tthree\n"),
+        ("zero\none\ntwo\n", "3\ttwo\n"),
+        ("two\n", "1\ttwo\n"),
+        ("zero\n1\ntwo\nthree\n", "3\ttwo\n4\tthree\n"),
+        ("one\n2\n", "2\t2\n"),
+        ("one\n", "[No more text.]"),
+    ] {
+        project.put("log", changed);
+        assert_eq!(project.fs("cat", resume.clone()).ok(), rest);
+    }
+    for changed in ["1\n2\n", "two\ntwo\nthree\n", ""] {
+        project.put("log", changed);
+        assert_contains!(project.fs("cat", resume.clone()).err(), "has changed", "offset=2");
+    }
     assert_contains!(project.fs("cat", json!({ "path": "log", "cursor": "x" })).err(), "`cursor`");
+}
+
+#[test]
+fn lines_are_numbered_from_the_start_of_the_file() {
+    let mut project = Project::new();
+    project.put("a", "x\r\n".repeat(50_000) + "end");
+    let mut numbered = |mut arguments: Value| {
+        (arguments["path"], arguments["numbers"]) = ("a".into(), true.into());
+        project.fs("cat", arguments).ok()
+    };
+    assert_eq!(numbered(json!({ "offset": -2 })), "50000\tx\n50001\tend");
+    let page = numbered(json!({ "offset": 7 }));
+    assert_fits_every_client(&page);
+    assert!(page.starts_with("7\tx\n8\tx\n") && page.contains("1906\tx\n\n[Stopped"));
+    assert!(numbered(json!({ "cursor": cursor_in(&page) })).starts_with("1907\tx\n"));
 }
 
 #[test]

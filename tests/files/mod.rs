@@ -6,8 +6,12 @@ mod edit;
 mod edits;
 mod grants;
 mod guard;
+mod gzip;
 mod hostile;
+mod logs;
+mod names;
 mod own_files;
+mod paging;
 mod properties;
 mod races;
 mod search;
@@ -106,9 +110,8 @@ impl Project {
             let page = self.fs(tool, arguments.clone()).ok();
             assert_fits_every_client(&page);
             lines.extend(page.lines().filter(|line| !line.starts_with('[')).map(str::to_owned));
-            let Some((_, rest)) = page.split_once("pass offset=") else { return lines };
-            arguments["offset"] =
-                rest.split([',', '.']).next().unwrap().parse::<u64>().unwrap().into();
+            let Some(cursor) = cursor_in(&page) else { return lines };
+            arguments["cursor"] = cursor.into();
         }
     }
 
@@ -127,6 +130,11 @@ impl Project {
             arguments = json!({ "path": arguments["path"], "cursor": note.split('"').nth(1) });
         }
     }
+}
+
+/// The cursor that leads on from `page`.
+fn cursor_in(page: &str) -> Option<&str> {
+    page.rsplit_once("pass cursor=\"")?.1.split('"').next()
 }
 
 /// Codex and Gemini CLI cut a reply at 40,000 bytes of JSON, and opencode at 2,000 lines.

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::{Project, SHIFT_JIS, utf16le};
+use super::{Project, SHIFT_JIS, utf16be, utf16le};
 use crate::assert_contains;
 use crate::harness::json;
 
@@ -37,7 +37,7 @@ fn ls_pages_a_huge_folder() {
         }
     }
     let first = project.fs("ls", json!({})).ok();
-    assert!(first.ends_with(" 000499\n[For more entries, pass offset=500.]"), "{first}");
+    assert!(first.ends_with(" 000499\n[For more entries, pass cursor=\"@000500\".]"), "{first}");
     let last = project.fs("ls", json!({ "offset": 99_999 })).ok();
     assert!(last.lines().count() == 3 && last.ends_with(" 099999"), "{last}");
 }
@@ -104,19 +104,43 @@ fn grep_has_context_case_and_filters() {
 }
 
 #[test]
+fn grep_gives_lines_files_or_counts() {
+    let mut project = Project::new();
+    project.put("a", "needle needle\nx\nneedle\n");
+    project.put("b", "x\n");
+    project.put("c", "needle");
+    for (output, expected) in [
+        ("lines", "a:1:needle needle\na:3:needle\nc:1:needle"),
+        ("", "a:1:needle needle\na:3:needle\nc:1:needle"),
+        ("files", "a\nc"),
+        ("count", "a:2\nc:1\n[3 matching lines in 2 files.]"),
+    ] {
+        let found = project.fs("grep", json!({ "pattern": "needle", "output": output }));
+        assert_eq!(found.ok(), expected);
+    }
+    let rest = json!({ "pattern": "needle", "output": "files", "offset": 1, "context": 2 });
+    assert_eq!(project.fs("grep", rest).ok(), "c");
+    let wrong = project.fs("grep", json!({ "pattern": "needle", "output": "names" }));
+    assert_contains!(wrong.err(), "`output`", "files");
+}
+
+#[test]
 fn grep_decodes_and_counts_what_it_could_not_search() {
     let mut project = Project::new();
     project.put("bom", "\u{feff}日本語\r\n");
     project.put("utf16", utf16le("\u{feff}x\r\n日本語\r\n"));
     project.put("sjis", [b"name: ", SHIFT_JIS].concat());
-    project.put("blob", "\0\n日本語\n");
+    project.put("blob", "\0\u{1}\0\u{2}\0\u{3}\n日本語\n");
+    project.put("unmarked", utf16be("x\n日本語\n"));
     assert_eq!(
         project.fs("grep", json!({ "pattern": "^日本語$" })).ok(),
-        "bom:1:日本語\nutf16:2:日本語\n[Couldn't search 2 files in full: 1 binary (blob); \
-         1 not valid UTF-8, so pass `encoding` (sjis).]"
+        "bom:1:日本語\nutf16:2:日本語\n[Couldn't search 3 files in full: 1 binary (blob); \
+         1 with 5 bytes not valid as UTF-8 text, so pass `encoding` (sjis); \
+         1 likely UTF-16, so pass encoding=\"utf-16be\" (unmarked).]"
     );
+    assert_contains!(project.cat("unmarked").ok(), "encoding=\"utf-16be\"");
     let garbled = project.fs("grep", json!({ "pattern": "name" })).ok();
-    assert_contains!(garbled, "sjis:1:[a line with undecodable text]");
+    assert_contains!(garbled, "sjis:1:name: \u{fffd}");
     project.put("valid", "a real \u{fffd}");
     assert_contains!(project.fs("grep", json!({ "pattern": "real" })).ok(), "a real \u{fffd}");
     let named = json!({ "pattern": "本", "path": "sjis", "encoding": "shift_jis" });
@@ -140,6 +164,7 @@ fn paging_a_search_gives_each_match_once() {
         project.put(path, format!("{0}\nneedle\n{0}\n", "#".repeat(200)));
     }
     assert_eq!(project.all_pages("find", json!({ "glob": "????" })), paths);
+    assert_eq!(project.all_pages("grep", json!({ "pattern": "needle", "output": "files" })), paths);
     let lines = project.all_pages("grep", json!({ "pattern": "needle", "context": 1 }));
     let matched: Vec<_> = lines.iter().filter_map(|line| line.strip_suffix(":2:needle")).collect();
     assert_eq!(matched, paths);

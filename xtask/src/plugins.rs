@@ -111,6 +111,10 @@ impl Plugin {
         for folder in [Path::new("wit"), Path::new("plugins/sdk"), &self.folder] {
             hash_tree(folder, &mut sources)?;
         }
+        // fs compiles this file of the host's too.
+        if self.name == "fs" {
+            hash_tree(Path::new("host/capabilities/files/secrets/keys.rs"), &mut sources)?;
+        }
         sources.update(self.dependency_versions()?);
         let wasm = Sha256::digest(fs::read(wasm).unwrap_or_default());
         Ok(format!("{} wasm\n{} sources\n", hex::encode(wasm), hex::encode(sources.finalize())))

@@ -11,6 +11,8 @@ pub use wasip2::filesystem::types::{
     OpenFlags, PathFlags,
 };
 
+use crate::names;
+
 pub type Io<T> = Result<T, ErrorCode>;
 
 pub struct Disk {
@@ -33,8 +35,20 @@ impl Disk {
         Ok(Self { base, folders })
     }
 
+    /// Opens `path`, or else the one file whose name looks the same.
     pub fn open(&self, path: &str) -> Result<Descriptor> {
-        open(&self.base, path, DescriptorFlags::READ).map_err(self.cannot("open", path))
+        let opened = match open(&self.base, path, DescriptorFlags::READ) {
+            Err(ErrorCode::NoEntry) => {
+                open(&self.base, &self.spelling(path)?, DescriptorFlags::READ)
+            }
+            opened => opened,
+        };
+        opened.map_err(self.cannot("open", path))
+    }
+
+    /// `path` as it is on the disk, if only a name that looks the same is there.
+    pub fn spelling(&self, path: &str) -> Result<String> {
+        names::on_disk(&self.base, path)
     }
 
     pub fn absolute(&self, path: &str) -> String {

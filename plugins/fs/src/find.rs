@@ -5,10 +5,11 @@ use std::ops::ControlFlow;
 use toolcrib_sdk::{Result, tool};
 
 use crate::disk::{self, Disk, Kind};
-use crate::page::{Page, one_line};
-use crate::walk::{Filter, Walk, note_other_folders};
+use crate::listing::{Cursor, Listing};
+use crate::page::one_line;
+use crate::walk::{Walk, note_other_folders};
 
-const MAX_PATHS: usize = 1000;
+pub const MAX_PATHS: usize = 1000;
 
 /// Find files and folders by name, at any depth.
 #[tool(read_only, requires = "read")]
@@ -20,32 +21,28 @@ pub fn find(
     ignore_case: Option<bool>,
     /// Also search what .gitignore lists.
     no_ignore: Option<bool>,
-    /// Matches to skip, for the next page.
+    /// Matches to skip.
     offset: Option<usize>,
+    /// From the previous page's note.
+    cursor: Option<String>,
 ) -> Result<String> {
-    let (path, offset) = (disk::or_base(&path), offset.unwrap_or(0));
+    let (path, cursor) = (disk::or_base(&path), Cursor::parse(cursor.as_deref())?);
     let disk = Disk::for_path(path)?;
+    let path = &disk.spelling(path)?;
     let folder = disk.open(path)?;
     let mut walk = Walk::new(&disk, path, no_ignore != Some(true));
-    let filter = Filter::new(&glob, ignore_case == Some(true), &walk)?;
-    let mut page = Page::default();
-    let mut seen = 0;
-    let flow = walk.run(&folder, u32::MAX, &mut |entry| {
-        if entry.is_ignored || !filter.accepts(&entry) {
+    walk.resume(cursor.as_ref());
+    let filter = walk.filter(&glob, ignore_case == Some(true), &folder)?;
+    let mut listing = Listing::new(MAX_PATHS, offset, cursor.as_ref());
+    let walked = walk.run(&folder, u32::MAX, &mut |entry| {
+        if entry.is_ignored || !filter.accepts(entry.path) {
             return ControlFlow::Continue(());
         }
-        if seen >= offset {
-            let slash = if entry.kind == Kind::Directory { "/" } else { "" };
-            let found = disk::join(path, entry.path) + slash;
-            if seen - offset == MAX_PATHS || !page.push(&one_line(&found)) {
-                return ControlFlow::Break(());
-            }
-        }
-        seen += 1;
-        ControlFlow::Continue(())
+        let slash = if entry.kind == Kind::Directory { "/" } else { "" };
+        listing.add(entry.path, || one_line(&(disk::join(path, entry.path) + slash)).into_owned())
     });
-    let flow = flow.map_err(disk.cannot("search", path))?;
-    walk.note_outcome(&mut page, flow, seen, offset);
+    _ = walked.map_err(disk.cannot("search", path))?;
+    let mut page = walk.outcome(listing);
     note_other_folders(&mut page, &disk, path);
     Ok(page.finish())
 }

@@ -3,10 +3,17 @@
 mod cat;
 mod disk;
 mod edit;
+mod file;
 mod find;
+mod glob;
 mod grep;
 mod hidden;
+// The host's own test for private keys, for what only this plugin sees unpacked.
+#[path = "../../../host/capabilities/files/secrets/keys.rs"]
+mod keys;
+mod listing;
 mod ls;
+mod names;
 mod overwrite;
 mod page;
 mod save;

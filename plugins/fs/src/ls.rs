@@ -1,12 +1,12 @@
 //! `ls`: a folder, or a tree, with each entry's kind, size and time.
 
-use std::ops::ControlFlow;
 use std::time::{Duration, UNIX_EPOCH};
 
 use toolcrib_sdk::{Result, tool};
 
 use crate::disk::{self, Descriptor, DescriptorStat, Disk, Kind, PathFlags};
-use crate::page::{Page, one_line};
+use crate::listing::{Cursor, Listing};
+use crate::page::one_line;
 use crate::walk::Walk;
 
 const MAX_ENTRIES: usize = 500;
@@ -20,38 +20,36 @@ pub fn ls(
     /// 1 (the default) lists only this folder; 2 also its subfolders.
     #[schemars(extend("x-units" = ["level", "levels"]))]
     depth: Option<u32>,
-    /// Entries to skip, for the next page.
+    /// Entries to skip.
     offset: Option<usize>,
+    /// From the previous page's note.
+    cursor: Option<String>,
 ) -> Result<String> {
-    let (path, depth, offset) =
-        (disk::or_base(&path), depth.unwrap_or(1).max(1), offset.unwrap_or(0));
+    let (path, depth) = (disk::or_base(&path), depth.unwrap_or(1).max(1));
+    let cursor = Cursor::parse(cursor.as_deref())?;
     let disk = Disk::for_path(path)?;
+    let path = &disk.spelling(path)?;
     let stat = disk.base.stat_at(PathFlags::SYMLINK_FOLLOW, path);
     if stat.map_err(disk.cannot("list", path))?.type_ != Kind::Directory {
         return Ok(describe(&disk.base, path, path));
     }
-    let mut page = Page::default();
+    let mut listing = Listing::new(MAX_ENTRIES, offset, cursor.as_ref());
     if path == "." {
-        page.note(format!("Granted folders: {}", disk.folders.join(", ")));
+        listing.page.note(format!("Granted folders: {}", disk.folders.join(", ")));
     }
-    page.push(&format!("{}:", one_line(&disk.absolute(path))));
-    let mut seen = 0;
+    listing.page.push(&format!("{}:", one_line(&disk.absolute(path))));
     let mut walk = Walk::new(&disk, path, depth > 1);
-    let flow = walk.run(&disk.open(path)?, depth, &mut |entry| {
-        if seen >= offset {
-            let mut line = describe(entry.folder, entry.name, entry.path);
-            if entry.is_ignored && entry.kind == Kind::Directory {
-                line += " (ignored, so not entered)";
-            }
-            if seen - offset == MAX_ENTRIES || !page.push(&line) {
-                return ControlFlow::Break(());
-            }
-        }
-        seen += 1;
-        ControlFlow::Continue(())
+    walk.resume(cursor.as_ref());
+    let walked = walk.run(&disk.open(path)?, depth, &mut |entry| {
+        let is_closed = entry.is_ignored && entry.kind == Kind::Directory;
+        let remark = if is_closed { " (ignored, so not entered)" } else { "" };
+        listing.add(entry.path, || describe(entry.folder, entry.name, entry.path) + remark)
     });
-    match flow.map_err(disk.cannot("list", path))? {
-        ControlFlow::Break(()) => page.note(format!("For more entries, pass offset={seen}.")),
+    _ = walked.map_err(disk.cannot("list", path))?;
+    let Listing { mut page, seen, offset, is_resumed, next, .. } = listing;
+    match next {
+        Some(next) => page.note(format!("For more entries, pass {}.", next.to_argument())),
+        _ if seen == 0 && is_resumed => page.note("No more entries."),
         _ if seen == 0 && walk.hidden > 0 => {}
         _ if seen == 0 => page.note("The folder is empty."),
         _ if seen <= offset => page.note(format!("`offset` is past the end, which is at {seen}.")),

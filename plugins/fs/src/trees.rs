@@ -17,6 +17,7 @@ pub fn copy(
     /// The copy's full path, ending in its name. Missing folders are created.
     to: String,
 ) -> Result<String> {
+    let from = Disk::for_path(&from)?.spelling(&from)?;
     let (disk, source, target) = prepare("copy", &from, PathFlags::SYMLINK_FOLLOW, &to)?;
     let action = format!("copy {source} to");
     let copy = || host::copy(&from, &to).map_err(|()| format!("Can't {action} {target}.").into());
@@ -32,6 +33,7 @@ pub fn r#move(
     /// Its full new path, ending in its new name. Missing folders are created.
     to: String,
 ) -> Result<String> {
+    let from = Disk::for_path(&from)?.spelling(&from)?;
     let (disk, source, target) = prepare("move", &from, PathFlags::empty(), &to)?;
     let cannot = disk.cannot(format!("move {source} to"), &to);
     let rename = || match disk.base.rename_at(&from, &disk.base, &to) {
@@ -56,6 +58,7 @@ pub fn delete(
         bail!("`path` must end in the name of what to delete.");
     }
     let disk = Disk::for_path(&path)?;
+    let path = disk.spelling(&path)?;
     let found = disk.base.stat_at(PathFlags::empty(), path.trim_end_matches('/'));
     let (kind, shown) = (found.map_err(disk.cannot("delete", &path))?.type_, disk.absolute(&path));
     let shown = one_line(&shown);
@@ -78,7 +81,6 @@ fn prepare(verb: &str, from: &str, follow: PathFlags, to: &str) -> Result<(Disk,
     if from.is_empty() || to.is_empty() {
         bail!("Give a path in both `from` and `to`.");
     }
-    Disk::for_path(from)?;
     let disk = Disk::for_path(to)?;
     let found = disk.base.stat_at(follow, from).map_err(disk.cannot(verb, from))?;
     if to.ends_with('/') && found.type_ != Kind::Directory {

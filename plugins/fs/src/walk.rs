@@ -2,12 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use globset::{GlobBuilder, GlobSet};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use toolcrib_sdk::Result;
 
 use crate::disk::{self, Descriptor, DescriptorFlags, DirectoryEntry, Disk, Io, Kind};
+use crate::glob::Filter;
 use crate::hidden;
+use crate::listing::{Cursor, Listing};
 use crate::page::{self, Page};
 
 /// Each entry that brings ignore rules, and the file that holds them. Later rules win.
@@ -31,6 +32,8 @@ pub struct Walk {
     start_length: usize,
     honours_ignores: bool,
     rules: Vec<Rules>,
+    /// The names that lead to the first entry to visit, last first.
+    resume_at: Vec<String>,
     ignored: usize,
     /// How many entries the host left out.
     pub hidden: u32,
@@ -56,6 +59,7 @@ impl Walk {
             path,
             honours_ignores,
             rules: Vec::new(),
+            resume_at: Vec::new(),
             ignored: 0,
             hidden: 0,
             unreadable: Skipped::default(),
@@ -73,6 +77,17 @@ impl Walk {
         walk
     }
 
+    /// Passes over the entries before `cursor`, without entering their folders.
+    pub fn resume(&mut self, cursor: Option<&Cursor>) {
+        self.resume_at =
+            cursor.iter().flat_map(|it| it.path.rsplit('/')).map(String::from).collect();
+    }
+
+    /// `folder` is where the walk starts.
+    pub fn filter(&self, glob: &str, ignore_case: bool, folder: &Descriptor) -> Result<Filter> {
+        Filter::new(glob, ignore_case, folder, &self.path[..self.start_length])
+    }
+
     /// Visits what is in `folder`, down to `depth` levels.
     pub fn run(
         &mut self,
@@ -85,11 +100,17 @@ impl Walk {
         let (prefix_length, rule_count) = (self.path.len(), self.rules.len());
         let has = |name: &str| entries.binary_search_by(|entry| (*entry.name).cmp(name)).is_ok();
         self.add_rules(folder, prefix_length, has);
-        let flow = entries.iter().try_for_each(|entry| {
-            self.path.truncate(prefix_length);
-            self.path.push_str(&entry.name);
-            self.visit(folder, entry, depth, visit)
-        });
+        let first = self.resume_at.pop().unwrap_or_default();
+        let flow =
+            entries[entries.partition_point(|it| it.name < first)..].iter().try_for_each(|entry| {
+                if entry.name != first {
+                    self.resume_at.clear();
+                }
+                self.path.truncate(prefix_length);
+                self.path.push_str(&entry.name);
+                self.visit(folder, entry, depth, visit)
+            });
+        self.resume_at.clear();
         self.rules.truncate(rule_count);
         Ok(flow)
     }
@@ -105,7 +126,10 @@ impl Walk {
         let is_ignored = self.honours_ignores && (name == ".git" || self.is_ignored(is_folder));
         self.ignored += usize::from(is_ignored);
         let path = &self.path[self.start_length..];
-        visit(Entry { folder, name, path, kind: *kind, is_ignored })?;
+        // A folder on the way to the first entry was on an earlier page.
+        if self.resume_at.is_empty() {
+            visit(Entry { folder, name, path, kind: *kind, is_ignored })?;
+        }
         if !is_folder || is_ignored || depth <= 1 {
             return ControlFlow::Continue(());
         }
@@ -146,9 +170,15 @@ impl Walk {
     }
 
     /// Ends a search's reply with how to get the rest or, if it found nothing, where it looked.
-    pub fn note_outcome(&self, page: &mut Page, flow: ControlFlow<()>, seen: usize, offset: usize) {
-        if flow.is_break() {
-            page.note(format!("For more matches, pass offset={seen}, or narrow the search."));
+    pub fn outcome(&self, listing: Listing) -> Page {
+        let Listing { mut page, seen, offset, is_resumed, next, .. } = listing;
+        if let Some(next) = next {
+            page.note(format!(
+                "For more matches, pass {}, or narrow the search.",
+                next.to_argument()
+            ));
+        } else if seen == 0 && is_resumed {
+            page.note("No more matches.");
         } else if seen == 0 {
             let start = &self.path[..(self.start_length - 1).max(1)];
             let hint = " To search ignored files too, pass no_ignore=true.";
@@ -159,7 +189,8 @@ impl Walk {
         } else if seen <= offset {
             page.note(format!("`offset` is past the last match, which is number {seen}."));
         }
-        self.note_left_out(page);
+        self.note_left_out(&mut page);
+        page
     }
 
     pub fn note_left_out(&self, page: &mut Page) {
@@ -217,38 +248,5 @@ impl Skipped {
 
     pub fn examples(&self) -> String {
         self.first.join(", ") + if self.count > self.first.len() { ", …" } else { "" }
-    }
-}
-
-/// A `glob` argument. With no slash it matches names, and with one, paths from the walk's start.
-pub struct Filter {
-    globs: GlobSet,
-    by_name: bool,
-    is_negated: bool,
-}
-
-impl Filter {
-    pub fn new(glob: &str, ignore_case: bool, walk: &Walk) -> Result<Self> {
-        let is_negated = glob.starts_with('!');
-        let glob = glob[usize::from(is_negated)..].trim_end_matches('/');
-        let by_name = !glob.contains('/');
-        let start = &walk.path[..walk.start_length];
-        let glob = [start, "./", "/"].iter().find_map(|top| glob.strip_prefix(top)).unwrap_or(glob);
-        let glob =
-            GlobBuilder::new(glob).literal_separator(true).case_insensitive(ignore_case).build()?;
-        Ok(Self { globs: GlobSet::new([glob])?, by_name, is_negated })
-    }
-
-    pub fn accepts(&self, entry: &Entry) -> bool {
-        let matches = |path: &str| {
-            let name = path.rsplit('/').next().filter(|_| self.by_name);
-            self.globs.is_match(name.unwrap_or(path))
-        };
-        if !self.is_negated {
-            return matches(entry.path);
-        }
-        // Leaving a folder out leaves out what is in it.
-        let above = entry.path.match_indices('/').map(|(end, _)| &entry.path[..end]);
-        !above.chain([entry.path]).any(matches)
     }
 }

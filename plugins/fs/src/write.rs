@@ -59,8 +59,9 @@ pub fn write(
             Some(sample.map_err(&cannot)?)
         }
     };
+    let model = old.as_deref().filter(|_| convert != Some(true));
+    let model = model.unwrap_or(text::mark_named(encoding.as_deref()));
     let encoding = text::encoding_named(encoding.as_deref())?;
-    let model = old.as_deref().filter(|_| convert != Some(true)).unwrap_or_default();
     let (bytes, kept) = overwrite::encode(&path, &content, model, encoding)?;
     with_parents(&disk.base, &path, &cannot, || {
         save(&disk.base, &path, &bytes, old.is_some()).map_err(&cannot)

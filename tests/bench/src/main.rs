@@ -10,6 +10,7 @@ mod http;
 mod lab;
 mod load;
 mod measure;
+mod reading;
 mod reload;
 mod session;
 mod soak;
@@ -27,6 +28,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("tools", tools::run),
     ("soak", soak::run),
     ("files", files::run),
+    ("reading", reading::run),
     ("gpu", gpu::run),
     ("http", http::run),
     ("reload", reload::run),

@@ -1,9 +1,9 @@
 //! The names that editors, file managers and people give to a copy of a file.
 
-const WORDS: [&str; 23] = [
+const WORDS: [&str; 24] = [
     "bak", "backup", "bk", "bkp", "old", "orig", "original", "prev", "save", "copy", "tmp", "lock",
     "rej", "local", "remote", "base", "jb", "dpkg", "rpmsave", "rpmnew", "pacsave", "pacnew",
-    "conflict",
+    "conflict", "gz",
 ];
 const SEPARATORS: [char; 4] = ['.', '-', '_', ' '];
 /// `.npmrc.bak.2027-01-04` has four marks. The bound keeps a long name cheap.

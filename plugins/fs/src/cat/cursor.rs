@@ -1,57 +1,40 @@
-//! A place to resume reading: `BYTE:LINE:CHECK`, and `:ENCODING` if that had to be given.
-
-use std::hash::{DefaultHasher, Hasher};
+//! A place to resume reading: a bookmark, and `:ENCODING` if that had to be given.
 
 use encoding_rs::UTF_8;
 use toolcrib_sdk::{Result, bail};
 
-use super::File;
+use crate::file::{Bookmark, File, Position};
 
 pub struct Cursor<'a> {
-    offset: u64,
-    pub line: i64,
-    check: &'a str,
+    pub bookmark: Bookmark,
     pub encoding: Option<&'a str>,
 }
 
 impl<'a> Cursor<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
-        let mut parts = text.split(':');
-        let mut parse = || {
-            Some(Self {
-                offset: parts.next()?.parse().ok()?,
-                line: parts.next()?.parse().ok()?,
-                check: parts.next()?,
-                encoding: parts.next(),
-            })
-        };
-        Ok(parse().ok_or("That `cursor` is not one that `cat` gave. For a line, pass `offset`.")?)
+        let mut fields = text.split(':');
+        let bookmark = Bookmark::parse(&mut fields)
+            .ok_or("That `cursor` is not one that `cat` gave. For a line, pass `offset`.")?;
+        Ok(Self { bookmark, encoding: fields.next() })
     }
 
-    pub(super) fn write(file: &File, offset: u64, line: i64) -> Result<String> {
-        let mut cursor = format!("{offset}:{line}:{}", check(file, offset)?);
+    pub fn write(file: &File, position: Position) -> Result<String> {
+        let mut cursor = Bookmark::new(file, position)?.to_string();
         if file.format.bom_length == 0 && file.format.encoding != UTF_8 {
             cursor.extend([":", file.format.encoding.name()]);
         }
         Ok(cursor)
     }
 
-    pub(super) fn offset_in(&self, file: &File) -> Result<u64> {
-        if self.offset > file.size || check(file, self.offset)? != self.check {
+    pub fn position_in(&self, file: &File) -> Result<Position> {
+        let Some(position) = self.bookmark.find(file)? else {
             bail!(
-                "That `cursor` is from another file, or {} has changed. Pass offset={} instead.",
+                "That `cursor` is from another file, or {} has changed there. \
+                 Pass `offset` instead; it was at offset={}.",
                 file.path,
-                self.line
+                self.bookmark.position.line
             );
-        }
-        Ok(self.offset)
+        };
+        Ok(position)
     }
-}
-
-/// A digest of what comes just before: a log may grow, but text that has shifted is noticed.
-fn check(file: &File, offset: u64) -> Result<String> {
-    let length = offset.min(256);
-    let mut hasher = DefaultHasher::new();
-    hasher.write(&file.read(offset - length, length as usize)?);
-    Ok(format!("{:04x}", hasher.finish() as u16))
 }

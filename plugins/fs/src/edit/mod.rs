@@ -48,8 +48,9 @@ pub fn edit(
     /// Only if the file isn't UTF-8, e.g. shift_jis.
     encoding: Option<String>,
 ) -> Result<String> {
-    let edits = gather(old, new, edits.unwrap_or_default())?;
+    let mut edits = gather(old, new, edits.unwrap_or_default())?;
     let disk = Disk::for_path(&path)?;
+    let path = disk.spelling(&path)?;
     let cannot_edit = disk.cannot("edit", &path);
     let flags = DescriptorFlags::READ | DescriptorFlags::WRITE;
     let file = disk::open(&disk.base, &path, flags).map_err(&cannot_edit)?;
@@ -58,12 +59,19 @@ pub fn edit(
     }
     let bytes = disk::read(&file, 0, usize::MAX).map_err(&cannot_edit)?;
     drop(file);
-    let format = Format::of(&bytes, text::encoding_named(encoding.as_deref())?);
+    let mut format = Format::of(&bytes, text::encoding_named(encoding.as_deref())?);
     if format.is_binary(&bytes) {
         bail!("{path} is a binary file. {}", text::NUL_ADVICE);
     }
     let body = &bytes[format.bom_length..];
-    let (stored, has_bad_bytes) = format.encoding.decode_without_bom_handling(body);
+    // `cat` shows CR endings as LF. With both kinds in a file, each must be given as it is.
+    format.has_cr_endings = format.has_cr_endings && format.count_lines(body) == 0;
+    let with_lf = format.has_cr_endings.then(|| format.cr_to_lf(body));
+    for Edit { old, new } in edits.iter_mut().filter(|_| format.has_cr_endings) {
+        (*old, *new) = (old.replace('\r', "\n"), new.replace('\r', "\n"));
+    }
+    let (stored, has_bad_bytes) =
+        format.encoding.decode_without_bom_handling(with_lf.as_deref().unwrap_or(body));
     // Only in UTF-8 can a bad byte be told from the characters around it.
     if has_bad_bytes && (format.encoding != UTF_8 || stored.len() > 2 * MAX_FILE_BYTES) {
         bail!(

@@ -10,7 +10,7 @@ use toolcrib_sdk::{Result, bail};
 use super::change::{self, Change};
 use crate::text::Format;
 
-/// `stored` is what `bytes` decode to, with the file's own line endings.
+/// `stored` is what `bytes` decode to, with the file's own line endings, but LF for CR endings.
 pub(super) fn apply(
     changes: &[Change],
     bytes: &[u8],
@@ -33,7 +33,10 @@ pub(super) fn apply(
             // The last line may have no ending, and then borrows the one before it.
             usual = stored[..line_end].rfind('\n').map_or("\n", |at| ending(stored, at));
         }
-        let inserted = with_endings(inserted, &stored[start..end], usual);
+        let inserted = match format.has_cr_endings {
+            true => inserted.replace('\n', "\r"),
+            false => with_endings(inserted, &stored[start..end], usual),
+        };
         let Some(inserted) = format.encode(&inserted) else {
             let name = format.encoding.name();
             bail!("`new` has a character that {name} can't hold; nothing was changed.");

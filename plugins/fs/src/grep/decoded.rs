@@ -1,68 +1,50 @@
 //! A file as a stream of UTF-8, which remembers why it fell short.
 
-use std::cell::Cell;
-use std::io::{self, Cursor, Read};
+use std::borrow::Cow;
+use std::io::{self, Read};
 
-use encoding_rs::{Decoder, Encoding};
-
-use crate::disk::Descriptor;
-
-const BLOCK: u64 = 64 * 1024;
-
-#[derive(Clone, Copy)]
-pub enum Flaw {
-    Binary,
-    Undecodable,
-    Unreadable,
-    LongLine,
-}
+use super::flaws::Flaw;
+use crate::file::{BLOCK, File};
 
 pub struct Decoded<'a> {
-    file: Descriptor,
+    file: &'a File<'a>,
     offset: u64,
     has_ended: bool,
-    decoder: Decoder,
-    block: Cursor<Vec<u8>>,
-    flaw: &'a Cell<Option<Flaw>>,
+    block: io::Take<io::Cursor<Cow<'a, [u8]>>>,
+    pub undecoded: u64,
+    /// What ended the stream early.
+    pub flaw: Option<Flaw>,
 }
 
 impl<'a> Decoded<'a> {
-    pub fn new(
-        file: Descriptor,
-        encoding: &'static Encoding,
-        flaw: &'a Cell<Option<Flaw>>,
-    ) -> Self {
-        let (decoder, block) = (encoding.new_decoder(), Cursor::default());
-        Self { file, offset: 0, has_ended: false, decoder, block, flaw }
+    pub fn new(file: &'a File<'a>, offset: u64) -> Self {
+        let block = io::Cursor::default().take(0);
+        Self { file, offset, has_ended: false, block, undecoded: 0, flaw: None }
     }
 
-    fn next_block(&mut self) -> Result<Vec<u8>, Flaw> {
-        let (bytes, is_last) = self.file.read(BLOCK, self.offset).or(Err(Flaw::Unreadable))?;
-        self.offset += bytes.len() as u64;
-        self.has_ended = is_last;
-        let room = self.decoder.max_utf8_buffer_length(bytes.len()).ok_or(Flaw::Unreadable)?;
-        let mut text = String::with_capacity(room);
-        let (_, _, had_errors) = self.decoder.decode_to_string(&bytes, &mut text, is_last);
-        if memchr::memchr(0, text.as_bytes()).is_some() {
+    fn read_block(&mut self) -> Result<(), Flaw> {
+        let (format, bytes) = (self.file.format, self.file.read(self.offset, BLOCK)?);
+        self.has_ended = bytes.len() < BLOCK;
+        let length = if self.has_ended { bytes.len() } else { format.whole_length(&bytes) };
+        self.offset += length as u64;
+        let (text, undecoded) = format.decode_to_show(&bytes[..length]);
+        // An installer, for one, is a script and then an archive.
+        if undecoded > 0 && format.is_binary(&bytes) && format.is_noise(&bytes) {
             return Err(Flaw::Binary);
         }
-        if had_errors {
-            self.flaw.set(Some(Flaw::Undecodable));
-        }
-        Ok(text.into_bytes())
+        self.undecoded += undecoded as u64;
+        let length = text.len() as u64;
+        let text = if let Cow::Owned(text) = text { text.into_bytes().into() } else { bytes };
+        self.block = io::Cursor::new(text).take(length);
+        Ok(())
     }
 }
 
 impl Read for Decoded<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.block.position() == self.block.get_ref().len() as u64 && !self.has_ended {
-            match self.next_block() {
-                Ok(block) => self.block = Cursor::new(block),
-                Err(flaw) => {
-                    self.flaw.set(Some(flaw));
-                    self.has_ended = true;
-                }
-            }
+        while self.block.limit() == 0 && !self.has_ended {
+            self.flaw = self.read_block().err();
+            self.has_ended |= self.flaw.is_some();
         }
         self.block.read(buffer)
     }

@@ -8,6 +8,7 @@ thread_local! {
     pub static FILE: RefCell<Vec<u8>> = RefCell::default();
 }
 
+#[derive(Clone, Copy, PartialEq)]
 pub struct ErrorCode;
 pub struct Descriptor;
 pub struct DescriptorFlags;
@@ -24,13 +25,16 @@ pub enum Kind {
 }
 
 pub struct Stat {
-    pub type_: Kind,
     pub size: u64,
 }
 
 impl Descriptor {
+    pub fn get_type(&self) -> Result<Kind, ErrorCode> {
+        Ok(Kind::File)
+    }
+
     pub fn stat(&self) -> Result<Stat, ErrorCode> {
-        Ok(Stat { type_: Kind::File, size: FILE.with_borrow(Vec::len) as u64 })
+        Ok(Stat { size: FILE.with_borrow(Vec::len) as u64 })
     }
 }
 
@@ -51,6 +55,10 @@ impl Disk {
         Ok(Descriptor)
     }
 
+    pub fn spelling(&self, path: &str) -> Result<String> {
+        Ok(path.to_owned())
+    }
+
     pub fn absolute(&self, path: &str) -> String {
         path.to_owned()
     }
@@ -66,7 +74,7 @@ pub fn open(_: &Descriptor, _: &str, _: u8) -> Result<Descriptor, ErrorCode> {
 
 pub fn read(_: &Descriptor, offset: u64, length: usize) -> Result<Vec<u8>, ErrorCode> {
     FILE.with_borrow(|file| {
-        let rest = &file[offset as usize..];
+        let rest = file.get(offset as usize..).unwrap_or_default();
         Ok(rest[..length.min(rest.len())].to_vec())
     })
 }

@@ -5,15 +5,18 @@
 #![allow(dead_code, reason = "a target uses a part of each module")]
 
 mod disk;
+#[path = "../../../../../host/capabilities/files/secrets/keys.rs"]
+mod keys;
 #[path = "../../../../../plugins/fs/src"]
 mod fs {
     pub mod cat;
     pub mod edit;
+    pub mod file;
     pub mod page;
     pub mod text;
 }
 
-use disk as write;
+use disk as save;
 use fs::*;
 use toolcrib_sdk::Content;
 
@@ -34,17 +37,33 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         Some(format.decode(&bytes[format.bom_length..])?.replace("\r\n", "\n"))
             .filter(|text| !text.contains('\0'))
     };
-    let _ = cat::cat("f".into(), None, Some(1), None, Some(line.to_string()));
-    let Some(text) = decode(&bytes) else {
-        return drop(cat::cat("f".into(), line.parse().ok(), None, Some(label.into()), None));
-    };
-    if !text.is_empty() && !text.contains("[Stopped") {
-        check_pages(&text, &label, line.parse().unwrap_or(1));
+    let _ = cat::cat("f".into(), None, Some(1), None, Some(line.to_string()), Some(true));
+    let body = &bytes[format.bom_length..];
+    let body = if format.has_cr_endings { format.cr_to_lf(body) } else { body.to_vec() };
+    let shown = format.decode_to_show(&body).0.replace("\r\n", "\n");
+    // Gzip, other known formats and progress bars aren't shown as they are stored.
+    if shown.is_empty()
+        || shown.contains(['\r', '['])
+        || format.is_binary(&bytes)
+        || infer::get(&bytes).is_some()
+    {
+        _ = cat::cat("f".into(), line.parse().ok(), None, Some(label.to_string()), None, None);
+    } else {
+        check_pages(&shown, &label, line.parse().unwrap_or(1));
     }
+    let Some(text) = decode(&bytes).filter(|_| !format.has_cr_endings) else { return };
 
     let (old_lf, new_lf) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
     let all = Some(line.len() % 2 == 0);
-    let reply = edit::edit("f".into(), old.into(), new.into(), all, None, Some(label.into()));
+    let reply = edit::edit(
+        "f".into(),
+        Some(old.into()),
+        Some(new.into()),
+        None,
+        all,
+        None,
+        Some(label.into()),
+    );
     let saved = disk::FILE.take();
     let Ok(reply) = reply else { return assert_eq!(saved, bytes) };
     assert!(reply.len() < page::MAX_BYTES + 100);
@@ -64,7 +83,7 @@ fn check_pages(text: &str, label: &str, line: i64) {
         ..0 => lines.len().saturating_sub(line.unsigned_abs() as usize),
         _ => line.max(1) as usize - 1,
     };
-    let mut reply = cat::cat("f".into(), Some(line), Some(2), Some(label.into()), None);
+    let mut reply = cat::cat("f".into(), Some(line), Some(2), Some(label.into()), None, None);
     if skipped >= lines.len() {
         return assert!(reply.is_err());
     }
@@ -72,12 +91,15 @@ fn check_pages(text: &str, label: &str, line: i64) {
     loop {
         let Ok(Content::Text(page)) = reply else { panic!("{reply:?}") };
         assert!(page.len() < page::MAX_BYTES + 1000);
-        let Some((page, note)) = page.split_once("\n[Stopped") else { break read += &page };
+        let (page, notes) = page.split_once("\n[").unwrap_or((&page, ""));
         assert!(!page.is_empty());
         read += page;
-        reply = cat::cat("f".into(), None, None, None, note.split('"').nth(1).map(str::to_owned));
+        let Some(cursor) = notes.split('"').nth(1) else { break };
+        reply = cat::cat("f".into(), None, None, None, Some(cursor.to_owned()), None);
     }
-    assert!(read == lines[skipped..].concat());
+    // A run of NULs that a page ends in has a mark on each page.
+    let without_marks = |text: &str| text.replace('\u{fffd}', "");
+    assert!(without_marks(&read) == without_marks(&lines[skipped..].concat()));
 }
 
 /// Applies a unified diff, and checks its context and the numbers in its headers.
