@@ -17,7 +17,7 @@ impl Project {
     }
 
     /// Sends every server its calls without waiting for any, and gives the results by call.
-    fn race(
+    pub(super) fn race(
         &mut self,
         count: usize,
         tool: &str,

@@ -268,3 +268,17 @@ fn copy_and_delete_are_as_guarded_as_the_older_tools_unless_they_are_set() {
         assert_eq!(exist, [delete != "on", copy == "on"], "{tools}");
     }
 }
+
+#[test]
+fn of_two_servers_that_copy_to_one_path_one_is_refused() {
+    let mut project = Project::new();
+    ["0", "1"].iter().for_each(|name| drop(project.put(format!("{name}/a"), name)));
+    let copy =
+        |server: usize, call| json!({ "from": server.to_string(), "to": format!("to/{call}") });
+    fs::create_dir(project.path("to")).unwrap();
+    for (call, results) in project.race(40, "fs__copy", copy).iter().enumerate() {
+        let winner = usize::from(project.bytes(&format!("to/{call}/a")) == b"1");
+        results[winner].ok();
+        assert_contains!(results[1 - winner].err(), "already exists");
+    }
+}

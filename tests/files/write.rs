@@ -237,6 +237,15 @@ fn every_save_keeps_the_owner_the_acl_the_attributes_and_the_hard_links() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_copy_gives_the_group_no_more_than_the_originals_acl_does() {
+    let mut project = Project::new();
+    xattr::set(project.put("a", "a"), "system.posix_acl_access", &acl()).unwrap();
+    project.fs("copy", json!({ "from": "a", "to": "b" })).ok();
+    assert_eq!(xattr::get(project.path("b"), "system.posix_acl_access").unwrap(), Some(acl()));
+}
+
+#[test]
 fn a_plain_write_that_runs_out_of_room_leaves_the_file_as_it_was() {
     let (mut project, id) = save_past_a_size_limit("");
     project.client.finish_call(id).err();

@@ -205,10 +205,10 @@ impl Copier<'_> {
     /// As much as the user's rights and the new disk allow.
     fn copy_attributes(&self, source: &File, target: &File) {
         // Without its ACL, a copy would give the group all that the ACL's mask allows.
-        if (self.is_move || attributes::has_acl(source))
-            && attributes::copy(source, target).is_ok()
-            && self.is_move
-        {
+        if !self.is_move && !attributes::has_acl(source) {
+            return;
+        }
+        if attributes::copy(source, target).is_ok() && self.is_move {
             // The contents are the same, so they keep their set-user-ID bit too.
             let _ = source.metadata().and_then(|found| target.set_permissions(found.permissions()));
         }
