@@ -4,7 +4,7 @@
 
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
@@ -48,6 +48,13 @@ pub fn new_unswept_in(folder: &Path) -> io::Result<NamedTempFile> {
         .tempfile_in(folder)?;
     lock(draft.as_file());
     Ok(draft)
+}
+
+/// Replaces the file at `path` with these pieces, so that nobody sees half of it.
+pub fn write(path: &Path, pieces: &[&[u8]]) -> io::Result<()> {
+    let mut draft = new_in(path.parent().unwrap_or(path))?;
+    pieces.iter().try_for_each(|piece| draft.write_all(piece))?;
+    Ok(draft.persist(path).map(drop)?)
 }
 
 /// Holds until the file is closed. Windows' locks would keep readers out, so it has none.

@@ -1,9 +1,9 @@
-//! What differs between operating systems: the user's folders, private folders, and file identity.
+//! What differs between operating systems: the user's folders, private folders, and files' times.
 
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use etcetera::BaseStrategy;
 
@@ -83,6 +83,38 @@ pub fn is_private_file(_: &Path) -> io::Result<bool> {
     Ok(true)
 }
 
+/// Waits for the file's lock, but not for good, since its holder may be suspended.
+pub fn lock_within(file: &fs::File, limit: Duration) -> Result<(), fs::TryLockError> {
+    let began = std::time::Instant::now();
+    loop {
+        match file.try_lock() {
+            Err(fs::TryLockError::WouldBlock) if began.elapsed() < limit => {}
+            ended => return ended,
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+/// Keeps the most recently used files, up to the limits.
+pub fn prune(folder: &Path, max_bytes: u64, max_unused: Duration) -> io::Result<()> {
+    let described = fs::read_dir(folder)?.flatten().filter_map(|entry| {
+        let metadata = entry.metadata().ok()?;
+        let used =
+            metadata.modified().ok()?.max(metadata.accessed().unwrap_or(SystemTime::UNIX_EPOCH));
+        Some((used.elapsed().unwrap_or_default(), metadata.len(), entry.path()))
+    });
+    let mut files: Vec<_> = described.collect();
+    files.sort();
+    let mut total = 0;
+    for (unused, length, path) in files {
+        total += length;
+        if total > max_bytes || unused > max_unused {
+            let _ = fs::remove_file(path);
+        }
+    }
+    Ok(())
+}
+
 /// Differs once a file has been written or replaced.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stamp {
@@ -118,8 +150,6 @@ impl Stamp {
     /// change times, which count fractions of a second, and a last change before the clock's last tick.
     #[cfg(unix)]
     pub fn is_reliable(&self) -> bool {
-        use std::time::Duration;
-
         let (_, seconds, nanoseconds) = self.inode_and_change_time;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let age = now.saturating_sub(Duration::new(seconds.unsigned_abs(), nanoseconds as u32));

@@ -8,7 +8,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
-use std::time::Instant;
 
 use tokio::sync::Notify;
 use wasmtime::{ResourceLimiterAsync, Result};
@@ -22,7 +21,6 @@ static TOTAL: Mutex<Total> = Mutex::new(Total {
     overdrawn_by: None,
     last_taken_on: None,
     waiting: BTreeSet::new(),
-    last_wait_ended: None,
 });
 static TOTAL_CHANGED: Notify = Notify::const_new();
 
@@ -32,7 +30,6 @@ struct Total {
     overdrawn_by: Option<u64>,
     last_taken_on: Option<ThreadId>,
     waiting: BTreeSet<Place>,
-    last_wait_ended: Option<Instant>,
 }
 
 /// The order in which calls get memory: those that have started, oldest first. Spread over all that
@@ -89,12 +86,6 @@ pub fn total_limit() -> u64 {
     TOTAL.lock().unwrap().limit
 }
 
-/// Whether any call has waited for memory since `start`.
-pub fn was_short_since(start: Instant) -> bool {
-    let total = TOTAL.lock().unwrap();
-    !total.waiting.is_empty() || total.last_wait_ended.is_some_and(|ended| ended > start)
-}
-
 /// One instance's part of the total.
 struct Share {
     number: u64,
@@ -145,34 +136,26 @@ impl Waiting {
 
 impl Drop for Waiting {
     fn drop(&mut self) {
-        Total::change(|total| {
-            total.waiting.remove(&self.0);
-            total.last_wait_ended = Some(Instant::now());
-        });
+        Total::change(|total| _ = total.waiting.remove(&self.0));
     }
 }
 
 pub struct Allowance {
+    pub limit: u64,
     bytes_left: u64,
     uncounted_left: u64,
     share: Option<Share>,
     has_waited: Arc<AtomicBool>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("out of memory")]
 pub struct OutOfMemory;
-
-impl std::fmt::Display for OutOfMemory {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("out of memory")
-    }
-}
-
-impl std::error::Error for OutOfMemory {}
 
 impl Allowance {
     pub fn new(bytes: u64) -> Self {
         Self {
+            limit: bytes,
             bytes_left: bytes,
             uncounted_left: UNCOUNTED_BYTES,
             share: None,
@@ -180,8 +163,9 @@ impl Allowance {
         }
     }
 
-    pub fn leave_out_of_total(&mut self) {
-        self.uncounted_left = u64::MAX;
+    /// For a listing, so that a busy server can still load a plugin.
+    pub fn outside_the_total(bytes: u64) -> Self {
+        Self { uncounted_left: u64::MAX, ..Self::new(bytes) }
     }
 
     /// Becomes true once the instance has waited for memory.

@@ -22,7 +22,7 @@ pub type Listener = mpsc::Sender<Progress>;
 
 impl progress::Host for State {
     fn report(&mut self, done: f64, total: Option<f64>, message: Option<String>) {
-        if let Some(listener) = self.progress.as_ref().filter(|_| done.is_finite()) {
+        if let Some(listener) = self.scope.progress.as_ref().filter(|_| done.is_finite()) {
             let total = total.filter(|total| total.is_finite());
             let message = message.map(|message| shorten(&message, 1000).into_owned());
             // A client that has fallen behind misses reports; it doesn't slow the call.

@@ -2,15 +2,10 @@
 
 use wasmtime::Result;
 use wasmtime::component::Linker;
-use wasmtime_wasi::WasiCtxBuilder;
 use wasmtime_wasi::p2::bindings::sockets::{ip_name_lookup, tcp_create_socket, udp_create_socket};
 use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsCtxView, WasiSocketsView};
 
 use super::State;
-
-pub fn deny(wasi: &mut WasiCtxBuilder) {
-    wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
-}
 
 pub fn link(linker: &mut Linker<State>) -> Result<()> {
     tcp_create_socket::add_to_linker::<_, WasiSockets>(linker, noting_denial)?;
@@ -19,8 +14,7 @@ pub fn link(linker: &mut Linker<State>) -> Result<()> {
 }
 
 fn noting_denial(state: &mut State) -> WasiSocketsCtxView<'_> {
-    state
-        .denials
-        .note("socket", "Plugins can't open sockets or look up names, and no grant allows it.");
+    let denial = "Plugins can't open sockets or look up names, and no grant allows it.";
+    state.scope.denials.note("socket", denial);
     state.sockets()
 }

@@ -6,21 +6,22 @@ use std::sync::{Arc, LazyLock};
 use std::task::Poll;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
 use super::listing::Listing;
-use super::shipped;
-use crate::capabilities::{Access, Grants};
+use crate::capabilities::Grants;
+use crate::capabilities::memory::Allowance;
 use crate::config::{PluginConfig, Source};
 use crate::platform::Stamp;
-use crate::sandbox::{self, CACHE, Code, Job, Limits, Lists};
+use crate::sandbox::{self, CACHE, Code, Job, Lists};
 use crate::store::{self, sha256};
 
-const LISTING_LIMITS: Limits = Limits { timeout: Duration::from_secs(10), memory_bytes: 512 << 20 };
+const LISTING_TIME: Duration = Duration::from_secs(10);
+const LISTING_MEMORY_BYTES: u64 = 512 << 20;
 
 /// Small and large plugins queue apart, so that a slow compile never holds up a quick one.
 static SMALL_COMPILES: Semaphore = Semaphore::const_new(4);
@@ -83,19 +84,13 @@ impl Build {
     }
 }
 
-/// What the plugin in `file` lists, in the form that is shipped beside a bundled one.
-pub async fn record_lists(file: &Path) -> Result<String> {
-    let source = Source::File(file.to_owned());
-    let digest = digest(&source).await?;
-    shipped::write(&digest, &list("plugin", &lazy(load_code(source, digest.clone()))).await?)
-}
-
 /// The listing, if it can be had without running the plugin.
 fn known_listing(source: &Source, digest: &str) -> Option<Listing> {
     if let Source::Bundled(bundled) = source
-        && let Some(lists) = shipped::read(digest, bundled.lists)
+        && let Ok((recorded_for, listing)) = serde_json::from_str::<(&str, _)>(bundled.listing)
+        && recorded_for == digest
     {
-        return Listing::parse_vetted(lists).ok();
+        return Some(listing);
     }
     serde_json::from_slice(&CACHE.read(&listing_key(digest)?)?).ok()
 }
@@ -114,16 +109,13 @@ fn listing_key(digest: &str) -> Option<String> {
 async fn list(plugin: &str, code: &Lazy<Code>) -> Result<Lists> {
     let job = Job {
         grants: Arc::new(Grants::none(plugin)),
-        access: Access::ReadOnly,
-        limits: LISTING_LIMITS,
-        denials: Default::default(),
-        progress: None,
-        activity: None,
+        scope: Default::default(),
+        timeout: LISTING_TIME,
+        memory: Allowance::outside_the_total(LISTING_MEMORY_BYTES),
         turn: None,
     };
     let code = code.clone().await.map_err(|error| anyhow!(error))?;
-    let lists = sandbox::list(&code, job).await;
-    lists.map_err(|stopped| anyhow!("while listing its tools: {}", stopped.cause))
+    sandbox::list(code, job).await.context("while listing its tools")
 }
 
 async fn vet_and_cache(lists: Lists, digest: &str) -> Result<Listing> {
@@ -164,8 +156,8 @@ async fn digest(source: &Source) -> Result<String> {
 
 async fn load_code(source: Source, digest: String) -> Result<Arc<Code>> {
     // Cached code is loaded in no time, and mustn't wait behind compiles.
-    let cached_digest = digest.clone();
-    if let Some(code) = spawn_blocking(move || sandbox::load_cached(&cached_digest)).await?? {
+    let cached_key = digest.clone();
+    if let Some(code) = spawn_blocking(move || sandbox::load_cached(&cached_key)).await?? {
         return Ok(code);
     }
     in_turn(lane(&source), move || {

@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::schema::Schema;
 use super::uri::UriPattern;
-use crate::capabilities::http::Origin;
+use crate::capabilities::Grants;
 use crate::sandbox::{Interface, Lists};
 use crate::text::shorten;
 
@@ -15,28 +15,10 @@ const MAX_LIST_BYTES: usize = 4 << 20;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Listing {
     pub items: Vec<(Interface, Item)>,
-    /// `None` when the plugin doesn't say.
-    pub needs: Option<Needs>,
+    /// What it asks to be granted. Each capability reads its own keys of this object.
+    pub needs: Option<Value>,
     /// Why other items were left out.
     pub problems: Vec<String>,
-}
-
-/// What a plugin asks to be granted.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Needs {
-    pub read: bool,
-    pub write: bool,
-    pub gpu: bool,
-    pub env: Vec<String>,
-    pub http: Vec<String>,
-}
-
-impl Needs {
-    /// Those of `http` that are well formed.
-    pub fn origins(&self) -> Vec<Origin> {
-        self.http.iter().filter_map(|origin| origin.clone().try_into().ok()).collect()
-    }
 }
 
 /// A tool, resource or prompt.
@@ -52,7 +34,7 @@ pub struct Item {
     #[serde(default)]
     pub annotations: Annotations,
     #[serde(default)]
-    pub requires: Vec<Requirement>,
+    pub requires: Vec<String>,
     pub uri: Option<UriPattern>,
     pub mime_type: Option<String>,
 }
@@ -66,52 +48,35 @@ pub struct Annotations {
     pub idempotent_hint: Option<bool>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Requirement {
-    Read,
-    Write,
-    Gpu,
-}
-
-type Vet = fn(&Item, Interface) -> Result<(), String>;
-
 impl Listing {
     pub fn parse(lists: Lists) -> Result<Self> {
-        Self::parse_with(lists, Item::vet)
-    }
-
-    /// For the bundled plugins, whose lists the tests have vetted.
-    pub fn parse_vetted(lists: Lists) -> Result<Self> {
-        Self::parse_with(lists, |_, _| Ok(()))
-    }
-
-    fn parse_with(lists: Lists, vet: Vet) -> Result<Self> {
         #[derive(Deserialize)]
         struct ToolList {
             tools: Vec<Value>,
-            needs: Option<Needs>,
+            needs: Option<Value>,
         }
         let ToolList { tools, needs } = parse_list(&lists.tools.unwrap_or_default(), "tools")?;
+        let unmet = needs.as_ref().map(|needs| Grants::none("").unmet(needs));
+        unmet.transpose().context("its list of tools is malformed")?;
         let mut listing = Self { needs, problems: lists.skipped, ..Self::default() };
-        listing.add(Interface::Tools, tools, vet);
+        listing.add(Interface::Tools, tools);
         if let Some(json) = lists.resources {
-            listing.add(Interface::Resources, parse_list(&json, "resources")?, vet);
+            listing.add(Interface::Resources, parse_list(&json, "resources")?);
         }
         if let Some(json) = lists.prompts {
-            listing.add(Interface::Prompts, parse_list(&json, "prompts")?, vet);
+            listing.add(Interface::Prompts, parse_list(&json, "prompts")?);
         }
         Ok(listing)
     }
 
-    fn add(&mut self, interface: Interface, entries: Vec<Value>, vet: Vet) {
+    fn add(&mut self, interface: Interface, entries: Vec<Value>) {
         let mut names = std::collections::HashSet::new();
         for entry in entries {
             let name = entry["name"].as_str().unwrap_or_default().to_owned();
             let vetted = match names.insert(name.clone()) {
                 true => serde_json::from_value(entry)
                     .map_err(|error| error.to_string())
-                    .and_then(|item| vet(&item, interface).map(|()| item)),
+                    .and_then(|item: Item| item.vet(interface).map(|()| item)),
                 false => Err("it is listed twice, and only the first is served".to_owned()),
             };
             match vetted {
@@ -131,9 +96,20 @@ fn parse_list<T: serde::de::DeserializeOwned>(json: &str, what: &str) -> Result<
 }
 
 impl Item {
+    /// Its `requires`, in the form of a plugin's `needs`.
+    pub fn needs(&self) -> Value {
+        self.requires.iter().map(|name| (name, true)).collect()
+    }
+
     fn vet(&self, interface: Interface) -> Result<(), String> {
         if (interface == Interface::Resources) != self.uri.is_some() {
             return Err("every resource has a `uri`, and nothing else does".to_owned());
+        }
+        let is_known = |name: &String| {
+            Grants::none("").unmet(&json!({ name: true })).is_ok_and(|it| !it.is_empty())
+        };
+        if let Some(unknown) = self.requires.iter().find(|name| !is_known(name)) {
+            return Err(format!("it requires `{unknown}`, which toolcrib can't grant"));
         }
         self.input_schema
             .vet()

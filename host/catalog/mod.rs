@@ -1,25 +1,16 @@
-//! What is served now, as an immutable snapshot, and the way from a name to a plugin's reply.
+//! What is served now, as an immutable snapshot.
 //!
 //! Plugins load when they are first needed, so a call waits for its own plugin alone.
 
-mod advice;
-mod approval;
 mod build;
-mod call;
-mod closing;
-mod completion;
-mod conversation;
+mod entry;
 mod index;
-mod library;
 mod listing;
+mod live;
 mod offer;
-mod output;
 mod preview;
 mod reload;
-mod schema;
-mod shipped;
-mod slot;
-mod trail;
+pub mod schema;
 mod uri;
 mod watch;
 
@@ -28,56 +19,46 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
 
-pub use self::approval::{Approval, Standing, WaitingCalls};
-pub use self::build::record_lists;
-pub use self::call::{Call, Caller, Failure, Step};
-pub use self::closing::Closing;
-pub use self::conversation::{ANSWER_TIME, Conversation, Forms};
+use self::entry::Entry;
 pub use self::index::Index;
-pub use self::library::Library;
-pub use self::listing::Needs;
-pub use self::offer::Offer;
-pub use self::output::{Output, Part};
+pub use self::listing::Item;
+pub use self::live::LiveCatalog;
+pub use self::offer::{Offer, Plugin, Withheld};
 pub use self::preview::Preview;
 pub use self::schema::Schema;
-use self::slot::Slot;
-pub use self::trail::Trail;
-use crate::capabilities::{Grants, gpu};
+pub use self::uri::UriPattern;
 use crate::config::{Config, LeftOut};
+use crate::platform::Stamp;
 pub use crate::sandbox::Interface;
 use crate::text::{did_you_mean, shorten};
 
 pub struct Catalog {
     pub config: Arc<Config>,
+    /// The config file, as it was just before it was read.
+    config_stamp: Option<Stamp>,
     /// Why the config file can't be used, while `config` is the last good one.
     pub config_error: Option<String>,
-    pub gpus: Arc<gpu::Sources>,
-    slots: BTreeMap<String, Slot>,
+    entries: BTreeMap<String, Entry>,
     index: OnceCell<Index>,
     /// The problems that have been logged and still hold.
     reported: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl Catalog {
-    fn new(config: Arc<Config>, config_error: Option<String>, previous: Option<&Self>) -> Self {
-        let gpu_settings = &config.file.settings.gpu;
-        let gpus =
-            match previous.filter(|previous| previous.config.file.settings.gpu == *gpu_settings) {
-                Some(previous) => previous.gpus.clone(),
-                None => Arc::new(gpu::Sources::new(gpu_settings)),
-            };
-        let own_files = config.own_files();
+    fn new(
+        config: Arc<Config>,
+        config_stamp: Option<Stamp>,
+        config_error: Option<String>,
+        previous: Option<&Self>,
+    ) -> Self {
         let edited = previous.is_some_and(|previous| previous.config.file.text != config.file.text);
-        let slots = config.plugins.iter().map(|(name, plugin)| {
-            let previous = previous.and_then(|previous| previous.slots.get(name));
-            (
-                name.clone(),
-                Slot::new(plugin.clone(), Grants::new(plugin, &own_files, &gpus), previous, edited),
-            )
+        let entries = config.plugins.iter().map(|(name, plugin)| {
+            let previous = previous.and_then(|previous| previous.entries.get(name));
+            (name.clone(), Entry::new(plugin.clone(), previous, edited))
         });
-        let slots = slots.collect();
         let reported = previous.map(|previous| previous.reported.clone()).unwrap_or_default();
-        let catalog = Self { config, config_error, gpus, slots, index: OnceCell::new(), reported };
+        let (entries, index) = (entries.collect(), OnceCell::new());
+        let catalog = Self { config, config_stamp, config_error, entries, index, reported };
         catalog.report(&catalog.config_problems());
         catalog
     }
@@ -89,15 +70,15 @@ impl Catalog {
 
     async fn make_index(&self) -> Index {
         // Prefixed plugins come first, so that a bare name can't take the place of theirs.
-        let mut slots: Vec<_> = self.slots.values().collect();
-        slots.sort_by_key(|slot| !slot.config.prefix);
+        let mut entries: Vec<_> = self.entries.values().collect();
+        entries.sort_by_key(|entry| !entry.config.prefix);
         let mut index = Index::default();
         index.problems = self.config_problems();
-        for (slot, loaded) in slots
+        for (entry, loaded) in entries
             .iter()
-            .zip(futures::future::join_all(slots.iter().map(|slot| slot.loaded())).await)
+            .zip(futures::future::join_all(entries.iter().map(|entry| entry.loaded())).await)
         {
-            let name = &slot.config.name;
+            let name = &entry.config.name;
             match loaded {
                 Ok(loaded) => {
                     index.problems.extend(
@@ -115,8 +96,8 @@ impl Catalog {
 
     /// All that a plugin offers, served or not. Nothing if it didn't load.
     pub async fn offers_of(&self, plugin: &str) -> &[Offer] {
-        let Some(slot) = self.slots.get(plugin) else { return &[] };
-        slot.loaded().await.map_or(&[], |loaded| &loaded.offers)
+        let Some(entry) = self.entries.get(plugin) else { return &[] };
+        entry.loaded().await.map_or(&[], |loaded| &loaded.offers)
     }
 
     /// The problems that show without loading a plugin.
@@ -125,12 +106,8 @@ impl Catalog {
             LeftOut::Fault(fault) => Some(not_loaded(name, fault)),
             LeftOut::Disabled => None,
         });
-        let folders = self.slots.iter().flat_map(|(name, slot)| {
-            slot.grants
-                .files
-                .problems()
-                .into_iter()
-                .map(move |problem| format!("plugin {name}: {problem}"))
+        let folders = self.entries.iter().flat_map(|(name, entry)| {
+            entry.config.grants.problems().into_iter().map(move |it| format!("plugin {name}: {it}"))
         });
         faults.chain(folders).collect()
     }
@@ -145,13 +122,14 @@ impl Catalog {
     /// The tool or prompt with this name, or why there is none.
     pub async fn find(&self, interface: Interface, name: &str) -> Result<&Offer, String> {
         let prefix = name.split_once("__").map_or("", |(plugin, _)| plugin);
-        let owner = self.slots.get(prefix).filter(|slot| slot.config.prefix);
+        let owner = self.entries.get(prefix).filter(|entry| entry.config.prefix);
         let mut reason = None;
-        for slot in owner.into_iter().chain(self.slots.values().filter(|slot| !slot.config.prefix))
+        for entry in
+            owner.into_iter().chain(self.entries.values().filter(|entry| !entry.config.prefix))
         {
-            let offers = match slot.loaded().await {
+            let offers = match entry.loaded().await {
                 Ok(loaded) => &loaded.offers,
-                Err(error) if slot.config.prefix => {
+                Err(error) if entry.config.prefix => {
                     return Err(format!(
                         "`{}` isn't served: {}",
                         shorten(name, 100),
@@ -161,8 +139,8 @@ impl Catalog {
                 Err(_) => continue,
             };
             match offers.iter().find(|offer| offer.interface == interface && offer.key == name) {
-                Some(Offer { withheld: Some(why), .. }) => reason = reason.or(Some(why.clone())),
-                Some(offer) => return Ok(offer),
+                Some(offer) if offer.withheld.is_none() => return Ok(offer),
+                Some(offer) => reason = reason.or(offer.why_withheld()),
                 None => {}
             }
         }
@@ -176,7 +154,7 @@ impl Catalog {
         }
     }
 
-    async fn unknown(&self, interface: Interface, key: &str) -> String {
+    pub async fn unknown(&self, interface: Interface, key: &str) -> String {
         let known: Vec<_> =
             self.index().await.list(interface).map(|offer| offer.key.as_str()).collect();
         let (noun, suggestion) = (interface.noun(), did_you_mean(key, known.iter().copied()));
@@ -188,6 +166,6 @@ impl Catalog {
     }
 }
 
-fn not_loaded(plugin: &str, error: &str) -> String {
+pub fn not_loaded(plugin: &str, error: &str) -> String {
     format!("plugin {plugin} didn't load: {error}")
 }

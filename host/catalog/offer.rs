@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use super::build::Build;
-use super::listing::{Item, Requirement};
+use super::listing::Item;
 use super::schema::Schema;
-use crate::capabilities::{Access, Grants, remedy};
+use crate::capabilities::{Access, Unmet, remedy};
 use crate::config::{PluginConfig, ToolMode, is_portable_name};
 use crate::sandbox::Interface;
 use crate::text::{did_you_mean, nearest, shorten};
@@ -16,7 +16,6 @@ use crate::text::{did_you_mean, nearest, shorten};
 /// A build, with the settings that it runs under.
 pub struct Plugin {
     pub config: Arc<PluginConfig>,
-    pub grants: Arc<Grants>,
     pub build: Arc<Build>,
     /// Calls that hold write access start in the order that they came in.
     pub write_turn: Arc<Mutex<()>>,
@@ -29,9 +28,19 @@ pub struct Offer {
     pub interface: Interface,
     /// What clients ask for: a name, or a resource's URI or template.
     pub key: String,
-    /// Why it isn't served, if it isn't.
-    pub withheld: Option<String>,
+    pub withheld: Option<Withheld>,
     position: usize,
+}
+
+/// Why an offer isn't served.
+#[derive(Clone)]
+pub enum Withheld {
+    TurnedOff,
+    /// `tools` restricts this name, which matches no tool and is closest to this one.
+    Misspelt(String),
+    /// Resources or prompts are off, and this line would offer them.
+    NotOffered(&'static str),
+    LacksGrant(Unmet),
 }
 
 impl Plugin {
@@ -41,11 +50,8 @@ impl Plugin {
         problems.extend(self.stray_tool_settings());
         // The bundled plugins are expected to run with only some of their tools granted.
         if self.config.source.path().is_some() {
-            let items = self.build.listing.items.iter();
-            let mut missing: Vec<_> =
-                items.filter_map(|(_, item)| self.missing_grant(item)).collect();
-            missing.dedup();
-            problems.extend(missing.iter().map(|why| format!("not all of it is served. {why}")));
+            let unmet = self.unmet_requirements().into_iter().map(|unmet| self.advice(&unmet));
+            problems.extend(unmet.map(|advice| format!("not all of it is served. {advice}")));
         }
         (offers, problems)
     }
@@ -84,16 +90,14 @@ impl Plugin {
         tools.map(|(_, tool)| tool.name.as_str())
     }
 
-    fn reason_to_withhold(&self, interface: Interface, item: &Item) -> Option<String> {
+    fn reason_to_withhold(&self, interface: Interface, item: &Item) -> Option<Withheld> {
+        let lacks_grant = || self.missing_grant(item).map(Withheld::LacksGrant);
         let (setting, chosen) = match interface {
             Interface::Tools if self.config.mode(&item.name) == ToolMode::Off => {
-                return Some(format!(
-                    "It is turned off by `tools` under [plugins.{}].",
-                    self.config.name
-                ));
+                return Some(Withheld::TurnedOff);
             }
             Interface::Tools | Interface::Completions => {
-                return self.missing_grant(item).or_else(|| self.misspelt_guard(&item.name));
+                return lacks_grant().or_else(|| self.misspelt_guard(&item.name));
             }
             Interface::Resources => ("resources = true", self.config.resources),
             Interface::Prompts => ("prompts = true", self.config.prompts),
@@ -105,69 +109,36 @@ impl Plugin {
             })
         };
         if !chosen.unwrap_or_else(unguarded) {
-            return Some(remedy(&self.config.name, setting));
+            return Some(Withheld::NotOffered(setting));
         }
-        self.missing_grant(item)
+        lacks_grant()
     }
 
-    fn missing_grant(&self, item: &Item) -> Option<String> {
-        item.requires.iter().find_map(|&requirement| self.advice_if_unmet(requirement))
+    fn missing_grant(&self, item: &Item) -> Option<Unmet> {
+        self.config.grants.unmet(&item.needs()).ok()?.into_iter().next()
     }
 
-    fn advice_if_unmet(&self, requirement: Requirement) -> Option<String> {
-        let (granted, what, line, flag) = match requirement {
-            Requirement::Read => {
-                (self.grants.files.can_read(), "a folder to read", r#"read = ["FOLDER"]"#, "--read")
-            }
-            Requirement::Write => (
-                self.grants.files.can_write(),
-                "a folder to write",
-                r#"write = ["FOLDER"]"#,
-                "--write",
-            ),
-            Requirement::Gpu => (self.grants.gpu.is_some(), "to query GPUs", "gpu = true", ""),
-        };
-        (!granted).then(|| {
-            let advice = format!("It needs {what}. {}", remedy(&self.config.name, line));
-            if self.config.source.is_bundled("fs") {
-                format!("{advice} `{flag} FOLDER` does the same.")
-            } else {
-                advice
-            }
-        })
+    /// What keeps some of its items from being served.
+    pub fn unmet_requirements(&self) -> Vec<Unmet> {
+        let items = self.build.listing.items.iter();
+        let mut unmet = Vec::from_iter(items.filter_map(|(_, item)| self.missing_grant(item)));
+        unmet.dedup();
+        unmet
     }
 
-    /// For each need that the plugin declares and isn't granted, the line to add.
-    pub fn unmet_needs(&self) -> Vec<String> {
-        let Some(needs) = &self.build.listing.needs else { return Vec::new() };
-        let wanted = [
-            (needs.read, Requirement::Read),
-            (needs.write, Requirement::Write),
-            (needs.gpu, Requirement::Gpu),
-        ];
-        let wanted =
-            wanted.into_iter().filter_map(|(needed, requirement)| needed.then_some(requirement));
-        let unset = needs
-            .env
-            .iter()
-            .filter(|needed| !self.grants.env.iter().any(|(name, _)| name == *needed));
-        let variables =
-            unset.map(|name| format!("It needs the variable {name}. {}", self.env_remedy(name)));
-        let mut origins = needs.origins();
-        origins.retain(|origin| !self.grants.http.covers(origin));
-        let network = (!origins.is_empty()).then(|| {
-            let remedy = remedy(&self.config.name, &self.grants.http.line_with(&origins));
-            format!("It needs the network. {remedy}")
-        });
-        wanted
-            .filter_map(|requirement| self.advice_if_unmet(requirement))
-            .chain(variables)
-            .chain(network)
-            .collect()
+    /// What it says that it needs, and isn't granted.
+    pub fn unmet_needs(&self) -> Vec<Unmet> {
+        let needs = self.build.listing.needs.iter();
+        needs.flat_map(|needs| self.config.grants.unmet(needs)).flatten().collect()
     }
 
-    pub fn env_remedy(&self, name: &str) -> String {
-        remedy(&self.config.name, &format!(r#"env = {{ {name} = "${{{name}}}" }}"#))
+    pub fn advice(&self, unmet: &Unmet) -> String {
+        let advice =
+            format!("It needs {}. {}", unmet.what, remedy(&self.config.name, &unmet.line()));
+        match self.config.source.is_bundled("fs") {
+            true => format!("{advice} `--{} FOLDER` does the same.", unmet.key),
+            false => advice,
+        }
     }
 
     fn stray_settings(&self) -> impl Iterator<Item = (&String, &ToolMode)> {
@@ -178,7 +149,7 @@ impl Plugin {
     }
 
     /// A typo must not leave the tool that was meant unguarded.
-    fn misspelt_guard(&self, tool: &str) -> Option<String> {
+    fn misspelt_guard(&self, tool: &str) -> Option<Withheld> {
         let mut guards = self.stray_settings().filter(|(_, mode)| **mode != ToolMode::On);
         let applies = |meant: &str| {
             !self.config.tools.contains_key(meant)
@@ -186,10 +157,7 @@ impl Plugin {
         };
         let (name, _) =
             guards.find(|(name, _)| nearest(name, self.tools()).is_some_and(applies))?;
-        Some(format!(
-            "`tools` under [plugins.{}] restricts `{name}`, which matches no tool and may mean this one. The operator can correct or remove it.",
-            self.config.name
-        ))
+        Some(Withheld::Misspelt(name.clone()))
     }
 
     fn stray_tool_settings(&self) -> impl Iterator<Item = String> {
@@ -207,6 +175,18 @@ impl Offer {
         &self.plugin.build.listing.items[self.position].1
     }
 
+    pub fn why_withheld(&self) -> Option<String> {
+        let plugin = &self.plugin.config.name;
+        Some(match self.withheld.as_ref()? {
+            Withheld::TurnedOff => format!("It is turned off by `tools` under [plugins.{plugin}]."),
+            Withheld::Misspelt(name) => format!(
+                "`tools` under [plugins.{plugin}] restricts `{name}`, which matches no tool and may mean this one. The operator can correct or remove it."
+            ),
+            Withheld::NotOffered(line) => remedy(plugin, line),
+            Withheld::LacksGrant(unmet) => self.plugin.advice(unmet),
+        })
+    }
+
     pub fn mode(&self) -> ToolMode {
         match self.interface {
             Interface::Tools => self.plugin.config.mode(&self.item().name),
@@ -219,7 +199,7 @@ impl Offer {
         let claims_read_only = self.item().annotations.read_only_hint == Some(true);
         let writes = self.interface == Interface::Tools
             && !claims_read_only
-            && self.plugin.grants.files.can_write();
+            && self.plugin.config.grants.allow(|effects| effects.writes);
         if writes { Access::ReadWrite } else { Access::ReadOnly }
     }
 
@@ -255,7 +235,7 @@ impl Offer {
     }
 
     fn hints(&self) -> Value {
-        let open_world = self.plugin.grants.reaches_network();
+        let open_world = self.plugin.config.grants.allow(|effects| effects.reaches_out);
         let read_only = self.access() == Access::ReadOnly && !open_world;
         let claims = &self.item().annotations;
         without_nulls(json!({

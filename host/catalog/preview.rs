@@ -6,9 +6,8 @@ use std::sync::Arc;
 use anyhow::{Error, Result};
 
 use super::build::Build;
-use super::listing::{Needs, Requirement};
 use super::offer::{Offer, Plugin};
-use crate::capabilities::Grants;
+use crate::capabilities::Unmet;
 use crate::config::PluginConfig;
 
 pub struct Preview {
@@ -17,9 +16,9 @@ pub struct Preview {
     /// Why other items would be left out.
     pub problems: Vec<String>,
     /// `None` when neither the plugin nor any of its items says.
-    pub needs: Option<Needs>,
+    pub needs: Option<Vec<Unmet>>,
     pub imports: Vec<String>,
-    pub digest: String,
+    pub build: Arc<Build>,
 }
 
 impl Preview {
@@ -28,17 +27,14 @@ impl Preview {
         let build = Build::load(config.clone(), false).await.map_err(Error::msg)?;
         let imports = build.code.clone().await.map_err(Error::msg)?.imports();
         let mut needs = build.listing.needs.clone();
-        for requirement in build.listing.items.iter().flat_map(|(_, item)| &item.requires) {
-            let needs = needs.get_or_insert_default();
-            match requirement {
-                Requirement::Read => needs.read = true,
-                Requirement::Write => needs.write = true,
-                Requirement::Gpu => needs.gpu = true,
+        for name in build.listing.items.iter().flat_map(|(_, item)| &item.requires) {
+            if let Some(needs) = needs.get_or_insert(serde_json::json!({})).as_object_mut() {
+                needs.insert(name.clone(), true.into());
             }
         }
-        let (digest, grants) = (build.digest.clone(), Arc::new(Grants::none(name)));
-        let plugin = Arc::new(Plugin { config, grants, build, write_turn: Arc::default() });
+        let needs = needs.map(|needs| config.grants.unmet(&needs)).transpose()?;
+        let plugin = Arc::new(Plugin { config, build: build.clone(), write_turn: Arc::default() });
         let (offers, problems) = plugin.named_offers();
-        Ok(Self { offers, problems, needs, imports, digest })
+        Ok(Self { offers, problems, needs, imports, build })
     }
 }

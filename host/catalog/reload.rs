@@ -9,36 +9,46 @@ use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
-use super::library::Published;
-use super::slot::Slot;
+use super::entry::Entry;
 use super::watch::Watcher;
-use super::{Catalog, Library, not_loaded};
+use super::{Catalog, LiveCatalog, not_loaded};
 use crate::capabilities::memory;
-use crate::config::{Config, Flags};
+use crate::config::{Config, EmptyConfig, Flags};
 use crate::platform::Stamp;
 
 /// A server that is started for one call is gone by then, and pays for no watching or loading.
 const START_DELAY: Duration = Duration::from_millis(50);
 const SETTLE: Duration = Duration::from_millis(10);
-/// A save may empty or remove a file before it writes it. This many times `SETTLE` allows for that.
+/// A save may remove a file, or write it in pieces. This many times `SETTLE` allows for that.
 const SETTLE_TRIES: usize = 25;
+/// A save in place empties the file first, and on a busy disk it can stay so for seconds.
+const EMPTY_CONFIG_TRIES: usize = 500;
 
-pub async fn run(library: Library, flags: Flags, rescan: Arc<Notify>) {
+impl LiveCatalog {
+    /// A catalog that follows the config and the plugins' files.
+    pub fn reloading(flags: &Flags) -> anyhow::Result<Self> {
+        let rescan = Arc::new(Notify::new());
+        let catalogs = Self { rescan: Some(rescan.clone()), ..Self::fixed(flags)? };
+        tokio::spawn(run(catalogs.clone(), flags.clone(), rescan));
+        Ok(catalogs)
+    }
+}
+
+async fn run(catalogs: LiveCatalog, flags: Flags, rescan: Arc<Notify>) {
     let _ = timeout(START_DELAY, rescan.notified()).await;
     let mut watcher = Watcher::new(rescan.clone());
     loop {
-        let (old, flags) = (library.latest(), flags.clone());
+        let (old, flags) = (catalogs.latest(), flags.clone());
         let scan = spawn_blocking(move || {
-            let published = scan(&old, &flags);
+            let new = Arc::new(scan(&old, &flags));
             // Changes made before a new watch began would go unseen, so look once more.
-            let look_again = watcher.follow(&published.catalog.config);
-            (published, watcher, look_again)
+            let look_again = watcher.follow(&new.config);
+            (new, watcher, look_again)
         });
-        let Ok((published, returned, look_again)) = scan.await else { return };
+        let Ok((new, returned, look_again)) = scan.await else { return };
         watcher = returned;
-        let new = published.catalog.clone();
         new.limit_memory();
-        let old = library.published.send_replace(published).catalog;
+        let old = catalogs.published.send_replace(new.clone());
         log_changes(&old, &new);
         await_replacements(&old, &new, &rescan);
         tokio::spawn(load_all(new));
@@ -52,15 +62,17 @@ pub async fn run(library: Library, flags: Flags, rescan: Arc<Notify>) {
 impl Catalog {
     /// Makes its `total_memory` that of the process, since older catalogs' calls count too.
     pub fn limit_memory(&self) {
-        memory::set_total_limit(self.config.file.settings.total_memory.0);
+        memory::set_total_limit(
+            self.config.file.settings.total_memory.map_or(1 << 30, |size| size.0),
+        );
     }
 
     /// Leaves every plugin's listing in the cache, and the code of each that serves anything, so that
     /// no start has to compile. Gives the faults that only compiling shows.
     pub async fn warm_cache(&self) -> Vec<String> {
         self.index().await;
-        let compiles = self.slots.iter().map(|(name, slot)| async move {
-            let offers = &slot.loaded().await.ok()?.offers;
+        let compiles = self.entries.iter().map(|(name, entry)| async move {
+            let offers = &entry.loaded().await.ok()?.offers;
             let build = &offers.iter().find(|offer| offer.withheld.is_none())?.plugin.build;
             build.cache_code().await.err().map(|error| not_loaded(name, &error))
         });
@@ -69,16 +81,18 @@ impl Catalog {
 }
 
 /// Blocks while a file seems to be in the middle of a save.
-fn scan(old: &Catalog, flags: &Flags) -> Published {
+fn scan(old: &Catalog, flags: &Flags) -> Catalog {
     let stamp = || old.config.file.path.as_deref().and_then(Stamp::of);
     let mut tries = 0;
     let (config_stamp, config) = loop {
         let (before, config) = (stamp(), old.config.reload(flags));
         let newly_broken = config.is_err() && old.config_error.is_none();
-        let settled =
-            stamp() == before && !newly_broken && !old.slots.values().any(Slot::has_lost_its_file);
+        let settled = stamp() == before
+            && !newly_broken
+            && !old.entries.values().any(Entry::has_lost_its_file);
         tries += 1;
-        if settled || tries == SETTLE_TRIES {
+        let is_empty = config.as_ref().is_err_and(|error| error.is::<EmptyConfig>());
+        if settled || tries >= if is_empty { EMPTY_CONFIG_TRIES } else { SETTLE_TRIES } {
             break (before, config);
         }
         std::thread::sleep(SETTLE);
@@ -89,13 +103,13 @@ fn scan(old: &Catalog, flags: &Flags) -> Published {
         Err(error) => (Config::resolve(old.config.file.clone(), flags), Some(format!("{error:#}"))),
     };
     let config = config.map_or_else(|_| old.config.clone(), Arc::new);
-    Published { catalog: Arc::new(Catalog::new(config, error, Some(old))), config_stamp }
+    Catalog::new(config, config_stamp, error, Some(old))
 }
 
 fn log_changes(old: &Catalog, new: &Catalog) {
     let audit = |plugin, outcome| audit(old, new, plugin, outcome);
-    for (name, slot) in &new.slots {
-        match (old.slots.get(name).map(Slot::serving_digest), slot.serving_digest()) {
+    for (name, entry) in &new.entries {
+        match (old.entries.get(name).map(Entry::serving_digest), entry.serving_digest()) {
             (None, _) => {
                 audit(Some(name), "added");
                 tracing::info!("added plugin {name}");
@@ -107,7 +121,7 @@ fn log_changes(old: &Catalog, new: &Catalog) {
             _ => {}
         }
     }
-    for name in old.slots.keys().filter(|name| !new.slots.contains_key(*name)) {
+    for name in old.entries.keys().filter(|name| !new.entries.contains_key(*name)) {
         audit(Some(name), "removed");
         tracing::info!("removed plugin {name}");
     }
@@ -128,8 +142,8 @@ fn log_changes(old: &Catalog, new: &Catalog) {
 
 /// A reload of `plugin`, or of the config. One that moves or ends the log is written to the old log too.
 fn audit(old: &Catalog, new: &Catalog, plugin: Option<&str>, outcome: &str) {
-    let slot = plugin.filter(|_| outcome != "failed").and_then(|name| new.slots.get(name));
-    let digest = slot.and_then(Slot::serving_digest);
+    let entry = plugin.filter(|_| outcome != "failed").and_then(|name| new.entries.get(name));
+    let digest = entry.and_then(Entry::serving_digest);
     let line = json!({ "event": "reload", "plugin": plugin, "digest": digest, "outcome": outcome });
     let mut logs: Vec<_> = new.config.audit.iter().chain(&old.config.audit).collect();
     logs.dedup_by_key(|log| &log.path);
@@ -142,8 +156,8 @@ fn audit(old: &Catalog, new: &Catalog, plugin: Option<&str>, outcome: &str) {
 async fn load_all(catalog: Arc<Catalog>) {
     catalog.index().await;
     // Left unloaded, a build's code could be lost from the cache after its file has changed.
-    for slot in catalog.slots.values().filter(|slot| slot.config.source.path().is_some()) {
-        if let Ok(build) = slot.newest.clone().await {
+    for entry in catalog.entries.values().filter(|entry| entry.config.source.path().is_some()) {
+        if let Ok(build) = entry.newest.clone().await {
             let _ = build.code.clone().await;
         }
     }
@@ -152,11 +166,11 @@ async fn load_all(catalog: Arc<Catalog>) {
 
 /// Loads each replaced file while its older build serves, and rescans once it is ready.
 fn await_replacements(old: &Catalog, new: &Arc<Catalog>, rescan: &Arc<Notify>) {
-    for (name, slot) in &new.slots {
-        if !old.slots.get(name).is_some_and(|previous| slot.awaits_replacement(previous)) {
+    for (name, entry) in &new.entries {
+        if !old.entries.get(name).is_some_and(|previous| entry.awaits_replacement(previous)) {
             continue;
         }
-        let (name, newest, rescan) = (name.clone(), slot.newest.clone(), rescan.clone());
+        let (name, newest, rescan) = (name.clone(), entry.newest.clone(), rescan.clone());
         let new = new.clone();
         tokio::spawn(async move {
             match newest.await {

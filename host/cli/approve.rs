@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::terminal;
-use crate::catalog::WaitingCalls;
+use crate::call::WaitingCalls;
 use crate::text::visible;
 
 pub fn run() -> Result<()> {

@@ -1,18 +1,20 @@
 //! `toolcrib call`.
 
 use std::io::{IsTerminal, Write};
+use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 use tokio::task::spawn_blocking;
 
 use super::ending::unless_signalled;
 use super::terminal;
-use crate::catalog::{
-    Call, Caller, Closing, Conversation, Failure, Interface, Library, Output, Part, Step, Trail,
-};
+use crate::call::{AuditLine, Call, Caller, Conversation, Output, Part, Shutdown, Step};
+use crate::catalog::{Interface, LiveCatalog};
 use crate::config::Flags;
 use crate::numbers;
+use crate::principal::Principal;
 use crate::text::{visible, visible_json};
 
 #[derive(clap::Args)]
@@ -38,7 +40,9 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<()> {
     crate::sandbox::CACHE.use_for_one_call();
-    let call = Call { interface: Interface::Tools, arguments: arguments(&args)?, key: args.tool };
+    let (principal, client) = (Principal::Local, Some("toolcrib call".to_owned()));
+    let (interface, arguments) = (Interface::Tools, arguments(&args)?);
+    let call = Arc::new(Call { principal, client, interface, arguments, key: args.tool });
     unless_signalled(async {
         let output = converse(call, &args.flags).await?;
         let printed = printed(output, args.json);
@@ -48,32 +52,24 @@ pub async fn run(args: Args) -> Result<()> {
     .await
 }
 
-async fn converse(call: Call, flags: &Flags) -> Result<Output> {
-    let mut catalog = Library::fixed(flags)?.latest();
-    let trail = Trail::new(&catalog, &call, &|| Some("toolcrib call".to_owned()));
+async fn converse(call: Arc<Call>, flags: &Flags) -> Result<Output> {
+    let mut catalog = LiveCatalog::fixed(flags)?.latest();
+    let audit = AuditLine::new(&catalog, &call);
     let caller = Caller {
         can_ask: terminal::can_ask(),
-        standing: None,
+        timed_approvals: None,
         progress: None,
-        closing: &Closing::default(),
-        trail: &trail,
+        shutdown: &Shutdown::with_grace(Duration::ZERO),
+        audit: &audit,
     };
     let mut conversation = Conversation::default();
     loop {
-        match catalog.step(&call, &mut conversation, &caller).await {
-            Ok(Step::Done(output)) => return Ok(output),
-            Ok(Step::Ask(forms)) => {
-                conversation.hear(spawn_blocking(|| terminal::ask(forms)).await??)
-            }
-            Err(
-                Failure::NotServed(message)
-                | Failure::BadArguments(message)
-                | Failure::CannotAsk(message)
-                | Failure::Failed(message),
-            ) => bail!(message),
+        match call.step(&catalog, &mut conversation, &caller).await? {
+            Step::Done(output) => return Ok(output),
+            Step::Ask(forms) => conversation.hear(spawn_blocking(|| terminal::ask(forms)).await??),
         }
         // The config may have changed while the user was thinking.
-        catalog = Library::fixed(flags)?.latest();
+        catalog = LiveCatalog::fixed(flags)?.latest();
     }
 }
 

@@ -6,7 +6,8 @@ use anyhow::{Result, bail};
 use bytesize::ByteSize;
 use tracing::subscriber::{NoSubscriber, set_default};
 
-use crate::catalog::{Catalog, Index, Interface, Library, Offer};
+use crate::capabilities::{Findings, Grants};
+use crate::catalog::{Catalog, Index, Interface, LiveCatalog, Offer, Withheld};
 use crate::config::{ConfigFile, Flags, LeftOut, PluginConfig, Source, ToolMode};
 use crate::mcp::http::check_token_file;
 use crate::text::one_line;
@@ -28,8 +29,9 @@ type Section = (String, Vec<(String, String)>);
 pub async fn run(args: Args) -> Result<()> {
     // The catalog would log the faults that are listed below.
     let _quiet = set_default(NoSubscriber::new());
-    let catalog = Library::fixed(&args.flags)?.latest();
-    let (uncompiled, gpus) = tokio::join!(catalog.warm_cache(), ask_gpus(&catalog));
+    let catalog = LiveCatalog::fixed(&args.flags)?.latest();
+    let grants = Vec::from_iter(catalog.config.plugins.values().map(|plugin| &*plugin.grants));
+    let (uncompiled, findings) = tokio::join!(catalog.warm_cache(), Grants::check(&grants));
     let index = catalog.index().await;
     let mut faults = [index.problems.clone(), uncompiled].concat();
     faults.extend(check_http(&catalog.config.file).err().map(|error| format!("{error:#}")));
@@ -41,17 +43,18 @@ pub async fn run(args: Args) -> Result<()> {
         sections.push((format!("{name} ({})", plugin.source), rows));
         // A bundled plugin is expected to run with only some of its tools granted.
         let third_party = offers.first().filter(|_| !matches!(plugin.source, Source::Bundled(_)));
-        for need in third_party.map(|offer| offer.plugin.unmet_needs()).unwrap_or_default() {
-            if !faults.iter().any(|fault| fault.contains(&need)) {
-                faults.push(format!("plugin {name} lacks a grant. {need}"));
+        if let Some(Offer { plugin, .. }) = third_party {
+            let reported = plugin.unmet_requirements();
+            for need in plugin.unmet_needs().iter().filter(|need| !reported.contains(need)) {
+                faults.push(format!("plugin {name} lacks a grant. {}", plugin.advice(need)));
             }
         }
     }
     let disabled = catalog.config.left_out.iter().filter(|(_, why)| **why == LeftOut::Disabled);
     sections.extend(disabled.map(|(name, _)| (format!("{name} (disabled)"), Vec::new())));
-    if let Some((rows, silent)) = gpus {
-        sections.extend((!rows.is_empty()).then(|| ("GPU sources".to_owned(), rows)));
-        faults.extend(silent);
+    for Findings { heading, rows, faults: found } in findings {
+        sections.extend((!rows.is_empty()).then(|| (heading.to_owned(), rows)));
+        faults.extend(found);
     }
 
     let verdict: String = match faults.as_slice() {
@@ -71,8 +74,8 @@ pub async fn run(args: Args) -> Result<()> {
 /// Faults are left for `check` and the server to report.
 pub async fn warm_cache(flags: &Flags) {
     let _quiet = set_default(NoSubscriber::new());
-    if let Ok(library) = Library::fixed(flags) {
-        library.latest().warm_cache().await;
+    if let Ok(catalogs) = LiveCatalog::fixed(flags) {
+        catalogs.latest().warm_cache().await;
     }
 }
 
@@ -99,7 +102,7 @@ fn overview(catalog: &Catalog, faults: &mut Vec<String>) -> Section {
         None => "none, so the defaults hold".to_owned(),
     };
     let audit = config.audit.as_ref().map_or("none".to_owned(), |log| {
-        faults.extend(log.check_without_creating().err());
+        faults.extend(log.check_without_creating().err().map(|error| error.to_string()));
         let arguments = if log.with_arguments { "with" } else { "without" };
         format!("{}, {arguments} arguments", log.path.display())
     });
@@ -111,7 +114,7 @@ fn check_http(file: &ConfigFile) -> Result<()> {
     let http = &file.settings.http;
     let token = http.token()?;
     if token.is_none() {
-        check_token_file(http.token_file(file)?)?;
+        check_token_file(http.token_file(file.base())?)?;
     }
     http.signing_key(&token.unwrap_or_default())?;
     http.hosts().and(http.origins()).map(drop)
@@ -120,20 +123,9 @@ fn check_http(file: &ConfigFile) -> Result<()> {
 /// What a plugin can touch. Variables and headers are named, and their values never shown.
 fn reach(plugin: &PluginConfig) -> Vec<(String, String)> {
     let mut rows = Vec::new();
-    let mut add = |what: &str, values: Vec<String>| {
+    for (what, values) in plugin.grants.describe() {
         rows.extend(values.into_iter().map(|value| (what.to_owned(), value)));
-    };
-    let files = &plugin.files;
-    add("reads", files.read.iter().map(|path| path.display().to_string()).collect());
-    add("reads and writes", files.write.iter().map(|path| path.display().to_string()).collect());
-    add("can't see", files.hide.iter().map(ToString::to_string).collect());
-    add("has revealed", files.reveal.iter().map(ToString::to_string).collect());
-    add("sends requests to", plugin.http.origins.iter().map(ToString::to_string).collect());
-    for (origin, headers) in &plugin.http.headers {
-        add("with the header", headers.keys().map(|name| format!("{name}, to {origin}")).collect());
     }
-    add("sees the variable", plugin.env.iter().map(|(name, _)| name.clone()).collect());
-    add("queries", plugin.gpu.then(|| "GPUs".to_owned()).into_iter().collect());
     if rows.is_empty() {
         rows.push(("can touch".to_owned(), "nothing".to_owned()));
     }
@@ -151,33 +143,15 @@ fn mode(offer: &Offer, index: &Index) -> String {
     let is_served = served.is_some_and(|it| it.plugin.config.name == offer.plugin.config.name);
     match (offer.mode(), &offer.withheld) {
         (ToolMode::Off, _) => "off",
-        (_, Some(_)) if offer.interface == Interface::Tools => "not served: it lacks a grant",
+        (_, Some(Withheld::LacksGrant(_))) => "not served: it lacks a grant",
+        (_, Some(Withheld::Misspelt(name))) => {
+            return format!("not served: `{name}` in `tools` may be a misspelling of it");
+        }
         _ if !is_served => "not served",
         (ToolMode::Ask, _) => "ask",
         (ToolMode::On, _) => "on",
     }
     .to_owned()
-}
-
-/// A row for each machine that answered, and a fault for each that didn't.
-async fn ask_gpus(catalog: &Catalog) -> Option<(Vec<(String, String)>, Vec<String>)> {
-    if !catalog.config.plugins.values().any(|plugin| plugin.gpu) {
-        return None;
-    }
-    let report = catalog.gpus.query(None).await.ok()?;
-    let machines = report.machines.into_iter().map(|machine| {
-        (machine.name, format!("{} GPU(s), through {}", machine.devices.len(), machine.source))
-    });
-    let (mut rows, mut faults) = (Vec::from_iter(machines), Vec::new());
-    for problem in report.problems {
-        // The GPU tools are on by default, and most machines have no GPU.
-        if problem.message.starts_with("No NVIDIA driver is") {
-            rows.push((problem.machine, problem.message));
-        } else {
-            faults.push(format!("GPU source {}: {}", problem.machine, problem.message));
-        }
-    }
-    Some((rows, faults))
 }
 
 fn table(sections: &[Section]) -> String {

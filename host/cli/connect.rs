@@ -137,9 +137,9 @@ fn over_stdio(client: Client, flags: &Flags) -> Result<(Value, BTreeSet<String>)
 
 /// Those that the config names, and those that are set here and that its use of the network needs.
 fn needed_variables(config: &Config) -> BTreeSet<String> {
-    let gpu = &config.file.settings.gpu;
+    let gpu = &config.file.settings.capabilities.gpu.gpu;
     let uses_http = gpu.prometheus.is_some()
-        || config.file.settings.plugins.values().any(|table| !table.http.is_empty())
+        || config.file.settings.plugins.values().any(|table| !table.grants.http.http.is_empty())
         || config.plugins.values().any(|plugin| matches!(plugin.source, Source::Remote(..)));
     let ambient = NETWORK_VARIABLES.into_iter().filter(|_| uses_http);
     let ambient = ambient.chain((!gpu.ssh.is_empty()).then_some("SSH_AUTH_SOCK"));

@@ -57,7 +57,7 @@ async fn rebuild(project: &Project, destination: &Destination) -> Result<()> {
     let preview = Preview::of(&project.name, &built).await.context("it built, but doesn't load")?;
     let problems = preview.problems.join("\n");
     ensure!(problems.is_empty(), "it built, but not all of it can be served:\n{problems}");
-    destination.replace(&built, &preview.digest)?;
+    destination.replace(&built, &preview.build.digest)?;
     let seconds = started.elapsed().as_secs_f32();
     eprintln!("Built {} in {seconds:.1} s", destination.path.display());
     for offer in &preview.offers {

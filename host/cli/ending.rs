@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::catalog::Trail;
+use crate::call::AuditLine;
 use crate::logging;
 use crate::signals::{self, Signals};
 
@@ -13,11 +13,11 @@ pub async fn unless_signalled(work: impl Future<Output = Result<()>>) -> Result<
         biased;
         signal = signals.next() => signal,
         result = &mut work => {
-            Trail::cancel_all();
+            AuditLine::cancel_all();
             return result;
         }
     };
-    Trail::cancel_all();
+    AuditLine::cancel_all();
     // This puts stdin and stdout back as they were.
     drop(work);
     logging::flush();

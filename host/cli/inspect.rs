@@ -5,18 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::capabilities::http;
-use crate::catalog::{Interface, Needs, Preview, record_lists};
+use crate::capabilities::{IMPORTS, Unmet};
+use crate::catalog::{Interface, Preview};
 use crate::text::{one_line, visible, visible_json};
-
-/// For a plugin that doesn't say what it needs: an import, and the line that would serve it.
-const GUESSES: [(&[&str], &str); 5] = [
-    (&["wasi:filesystem/preopens"], r#"read = ["FOLDER"]"#),
-    (&["wasi:filesystem/preopens"], r#"write = ["FOLDER"]"#),
-    (&["wasi:cli/environment", "wasi:config/store"], r#"env = { NAME = "${NAME}" }"#),
-    (&["wasi:http/outgoing-handler"], r#"http = ["https://HOST"]"#),
-    (&["toolcrib:plugin/gpu"], "gpu = true"),
-];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,17 +21,19 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<()> {
     let (file, name) = (std::path::absolute(&args.file)?, name_for(&args.file));
-    if args.lists {
-        return Ok(writeln!(std::io::stdout(), "{}", visible_json(&record_lists(&file).await?))?);
-    }
     let preview = Preview::of(&name, &file).await;
     let preview = preview.with_context(|| format!("{} can't be a plugin", args.file.display()))?;
+    if args.lists {
+        let record =
+            serde_json::to_string_pretty(&(&preview.build.digest, &preview.build.listing))?;
+        return Ok(writeln!(std::io::stdout(), "{}", visible_json(&record))?);
+    }
     let source = file.to_str().context("a config can't name this file: its path isn't UTF-8")?;
     let source = toml::Value::from(source.replace("${", "$${"));
     let text = format!(
         "{}\n# For toolcrib's config:\n[plugins.{name}]\nsource = {source}\n# sha256 = \"{}\"\n{}",
         offers(&preview),
-        preview.digest,
+        preview.build.digest,
         grants(&preview)
     );
     Ok(std::io::stdout().write_all(visible(&text).as_bytes())?)
@@ -94,7 +87,10 @@ fn section(heading: &str, entries: impl Iterator<Item = String>) -> String {
 /// Lines for the plugin's table.
 fn grants(preview: &Preview) -> String {
     let (heading, lines) = match &preview.needs {
-        Some(needs) => ("It asks for these. Grant only what you trust it with:", declared(needs)),
+        Some(needs) => (
+            "It asks for these. Grant only what you trust it with:",
+            needs.iter().map(Unmet::line).collect(),
+        ),
         None => (
             "It doesn't say what it needs. Its imports could use these:",
             guessed(&preview.imports),
@@ -106,27 +102,10 @@ fn grants(preview: &Preview) -> String {
     }
 }
 
-fn declared(needs: &Needs) -> Vec<String> {
-    let variable = |name: &String| {
-        let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-        let value = if is_plain { format!("${{{name}}}") } else { "VALUE".to_owned() };
-        (name.clone(), toml::Value::from(value))
-    };
-    let env = toml::Value::Table(needs.env.iter().map(variable).collect());
-    let origins = needs.origins();
-    let lines = [
-        (needs.read, r#"read = ["FOLDER"]"#.to_owned()),
-        (needs.write, r#"write = ["FOLDER"]"#.to_owned()),
-        (!needs.env.is_empty(), format!("env = {env}")),
-        (!origins.is_empty(), http::Grant::default().line_with(&origins)),
-        (origins.len() < needs.http.len(), "# Some of its `http` needs aren't origins.".to_owned()),
-        (needs.gpu, "gpu = true".to_owned()),
-    ];
-    lines.into_iter().filter_map(|(needed, line)| needed.then_some(line)).collect()
-}
-
+/// For a plugin that doesn't say what it needs: the lines that would serve its imports.
 fn guessed(imports: &[String]) -> Vec<String> {
-    let is_imported = |name: &&str| imports.iter().any(|import| import.starts_with(name));
-    let used = GUESSES.iter().filter(|(interfaces, _)| interfaces.iter().any(is_imported));
-    used.map(|(_, line)| format!("# {line}")).collect()
+    let mut used = IMPORTS.concat();
+    used.retain(|(interface, _)| imports.iter().any(|import| import.starts_with(interface)));
+    used.dedup_by_key(|(_, line)| *line);
+    used.iter().map(|(_, line)| format!("# {line}")).collect()
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::catalog::{Interface, Library, Offer, Schema};
+use crate::catalog::{Interface, LiveCatalog, Offer, Schema};
 use crate::config::Flags;
 use crate::text::{one_line, visible_json};
 
@@ -31,7 +31,7 @@ enum Format {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let catalog = Library::fixed(&args.flags)?.latest();
+    let catalog = LiveCatalog::fixed(&args.flags)?.latest();
     super::note_if_no_folder(&catalog.config);
     let tools = catalog.index().await.list(Interface::Tools).map(Offer::describe);
     let listed = match (args.format, args.json) {

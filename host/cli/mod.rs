@@ -84,16 +84,11 @@ enum Command {
 
 pub fn run() -> ExitCode {
     logging::start();
-    // Parsing the arguments takes a tenth of the time to a first result, so this doesn't wait for it.
-    let runs_plugins = |word: &str| match word {
-        "-h" | "--help" | "-V" | "--version" => false,
-        _ => matches!(word, "serve" | "call") || word.starts_with('-'),
-    };
-    if std::env::args_os().nth(1).is_none_or(|word| word.to_str().is_some_and(runs_plugins)) {
-        sandbox::warm_up();
-    }
     let cli = Cli::parse();
     let command = cli.command.unwrap_or(Command::Serve(cli.serve));
+    if matches!(command, Command::Serve(_) | Command::Call(_)) {
+        sandbox::warm_up();
+    }
     let result = match command {
         Command::Serve(args) if args.http.is_some() => {
             block_on_runtime(Builder::new_multi_thread(), serve::run(args))
@@ -145,7 +140,7 @@ fn is_broken_pipe(error: &anyhow::Error) -> bool {
 }
 
 fn note_if_no_folder(config: &Config) {
-    let has_no_folder = |fs: &PluginConfig| fs.files.read.is_empty() && fs.files.write.is_empty();
+    let has_no_folder = |fs: &PluginConfig| !fs.grants.files.can_read();
     if config.plugins.get("fs").is_some_and(|fs| fs.source.is_bundled("fs") && has_no_folder(fs)) {
         tracing::info!(
             "the fs tools aren't served, because no folder is granted. Pass `--read FOLDER`, or add \

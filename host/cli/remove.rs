@@ -1,6 +1,6 @@
 //! `toolcrib remove`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -79,7 +79,7 @@ pub fn forget_copy(before: &ConfigFile, name: &str) {
         return;
     }
     let Some(copy) = store::path(&pin.0).ok().filter(|copy| copy.exists()) else { return };
-    match Source::resolve(source, Some(pin), before.folder().unwrap_or(Path::new(""))) {
+    match Source::resolve(source, Some(pin), before.base()) {
         // It may be the only one, and a config that was copied by hand may need it.
         Ok(Source::File(served)) if served == copy => {
             eprintln!("The file of {name} is gone, so its stored copy stays: {}", copy.display());

@@ -5,7 +5,8 @@ use std::io::IsTerminal;
 use anyhow::Result;
 
 use super::ending::unless_signalled;
-use crate::catalog::{Library, Trail};
+use crate::call::AuditLine;
+use crate::catalog::LiveCatalog;
 use crate::config::Flags;
 use crate::mcp;
 
@@ -20,12 +21,12 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let library = Library::reloading(&args.flags)?;
-    library.latest().limit_memory();
-    super::note_if_no_folder(&library.latest().config);
+    let catalogs = LiveCatalog::reloading(&args.flags)?;
+    catalogs.latest().limit_memory();
+    super::note_if_no_folder(&catalogs.latest().config);
     if let Some(address) = args.http {
-        let served = mcp::http::serve(library, address).await;
-        Trail::cancel_all();
+        let served = mcp::http::serve(catalogs, address).await;
+        AuditLine::cancel_all();
         return served;
     }
     if std::io::stdin().is_terminal() {
@@ -33,5 +34,5 @@ pub async fn run(args: Args) -> Result<()> {
             "waiting for an MCP client on stdin. To try a tool by hand, see `toolcrib --help`"
         );
     }
-    unless_signalled(mcp::stdio::serve(library)).await
+    unless_signalled(mcp::stdio::serve(catalogs)).await
 }

@@ -6,7 +6,8 @@ use std::io::{self, IsTerminal};
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use crate::catalog::{Approval, Forms, Schema};
+use crate::call::{Approval, Forms};
+use crate::catalog::Schema;
 use crate::text::visible;
 
 /// Piped input is no person.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
 
+use crate::capabilities::files;
 use crate::capabilities::files::undo::{self, Action, Version};
 use crate::config::{ConfigFlag, path_flag};
 use crate::text::one_line;
@@ -41,7 +42,8 @@ pub fn run(args: Args) -> Result<()> {
 
 fn put_back(path: &Path, versions: &[Version], args: &Args) -> Result<String> {
     // A broken config must not keep anybody from undoing.
-    let settings = args.config.load().map(|config| config.file.settings.undo).unwrap_or_default();
+    let settings = args.config.load().map(|config| config.file.settings.capabilities.files.undo);
+    let settings = settings.unwrap_or_default();
     let (settings, meanings) = (undo::Settings { enabled: true, ..settings }, undo::meanings(path));
     let meant = |version| Some((meant(&meanings, version, args.back == 1)?, version));
     let own: Vec<_> = versions.iter().filter_map(meant).collect();
@@ -65,7 +67,7 @@ fn put_back(path: &Path, versions: &[Version], args: &Args) -> Result<String> {
         ensure!(!missing.is_empty(), "all that was deleted from {} is back", one_line(recorded));
         return restore_all(&missing);
     }
-    let restored = report(real, version, undo::restore(real, version, settings))?;
+    let restored = report(real, version, files::restore(real, version, settings))?;
     Ok(restored + "To take that back, run `toolcrib undo` on it again.\n")
 }
 
@@ -83,7 +85,7 @@ fn meant<'a>(
 
 fn restore_all(missing: &[(PathBuf, &Version)]) -> Result<String> {
     let restore = |(real, version): &(PathBuf, &Version)| {
-        report(real, version, undo::restore_missing(real, version))
+        report(real, version, files::restore_missing(real, version))
     };
     missing.iter().map(restore).collect()
 }

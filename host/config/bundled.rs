@@ -5,8 +5,8 @@ pub struct Bundled {
     pub wasm: &'static [u8],
     /// Written by `cargo xtask plugins`, so that starting up hashes nothing.
     pub digest: &'static str,
-    /// What it lists, recorded likewise.
-    pub lists: &'static str,
+    /// Its digest and its listing as JSON, recorded likewise, so that the first list compiles nothing.
+    pub listing: &'static str,
 }
 
 impl PartialEq for Bundled {
@@ -23,7 +23,7 @@ macro_rules! bundle {
             digest: include_str!(concat!("../../plugins/prebuilt/", $name, ".digest"))
                 .split_at(64)
                 .0,
-            lists: include_str!(concat!("../../plugins/prebuilt/", $name, ".json")),
+            listing: include_str!(concat!("../../plugins/prebuilt/", $name, ".json")),
         }
     };
 }

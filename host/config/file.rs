@@ -5,76 +5,56 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::values::{
-    Digest, EnvName, Memory, PluginName, Size, Template, Timeout, ToolMode, UserPath,
-};
-use crate::capabilities::files::{Pattern, undo};
-use crate::capabilities::{gpu, http};
+use super::http;
+use super::values::{Digest, PluginName, ToolMode};
+use crate::capabilities::{PluginKeys, ServerKeys};
+use crate::keys::keys;
 use crate::text::did_you_mean;
+use crate::values::{Memory, Size, Timeout, UserPath};
 
 const MAX_BYTES: u64 = 4 << 20;
 
-/// toolcrib's settings.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// A file that gets one JSON line for each call and each reload.
-    pub audit: Option<UserPath>,
-    /// Whether the audit log also holds each call's arguments and error.
-    pub audit_arguments: bool,
-    /// How much memory all calls together may use. Past it, calls wait. The default is 1GiB.
-    pub total_memory: Size,
-    /// Each plugin's source, grants and limits, by its name.
-    #[schemars(with = "BTreeMap<String, PluginTable>")]
-    pub plugins: BTreeMap<toml::Spanned<PluginName>, PluginTable>,
-    /// What is kept of the files that calls replace or delete.
-    pub undo: undo::Settings,
-    /// Where to look for GPUs, beyond this machine.
-    pub gpu: gpu::Settings,
-    /// Who may use `--http`, and how much.
-    pub http: super::http::Settings,
+keys! {
+    /// toolcrib's settings.
+    Settings {
+        /// A file that gets one JSON line for each call and each reload.
+        audit: Option<UserPath>,
+        /// Whether the audit log also holds each call's arguments and error.
+        audit_arguments: bool,
+        /// How much memory all calls together may use. Past it, calls wait. The default is 1GiB.
+        total_memory: Option<Size>,
+        /// Each plugin's source, grants and limits, by its name.
+        #[schemars(with = "BTreeMap<String, PluginTable>")]
+        plugins: BTreeMap<toml::Spanned<PluginName>, PluginTable>,
+        /// Who may use `--http`, and how much.
+        http: http::Settings,
+        ..capabilities: ServerKeys,
+    }
 }
 
-#[derive(Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct PluginTable {
-    /// False leaves the plugin out.
-    pub enabled: Option<bool>,
-    /// A path, an https:// URL or an oci:// reference. Not needed for a bundled plugin, or one in `plugins/` beside this file.
-    pub source: Option<UserPath>,
-    /// The digest that the plugin's file must have. Required for a remote source.
-    pub sha256: Option<Digest>,
-    /// Folders that it may read.
-    pub read: Vec<UserPath>,
-    /// Folders that it may read and write.
-    pub write: Vec<UserPath>,
-    /// Names to hide, on top of the built-in list of secrets.
-    pub hide: Vec<Pattern>,
-    /// Exceptions to the built-in lists of hidden and read-only names.
-    pub reveal: Vec<Pattern>,
-    /// Its environment. `${NAME}` stands for a variable of toolcrib's own.
-    pub env: BTreeMap<EnvName, Template>,
-    /// The origins that it may send HTTP requests to.
-    pub http: Vec<http::Origin>,
-    /// Headers that the host adds to its requests, by origin. The plugin never sees them.
-    pub headers: http::HeaderTable,
-    /// Whether it may query GPUs. True by default for the bundled `gpu` only.
-    pub gpu: Option<bool>,
-    /// How long one call may take. The default is 30s.
-    pub timeout: Timeout,
-    /// How much memory one call may use. The default is 256MiB.
-    pub memory: Memory,
-    /// False serves its names without `PLUGIN__`.
-    pub prefix: Option<bool>,
-    /// Each tool's mode, by its name. `"*"` sets the rest.
-    pub tools: BTreeMap<String, ToolMode>,
-    /// Whether to offer its resources. By default, only if no tool is `ask` or `off`.
-    pub resources: Option<bool>,
-    /// Whether to offer its prompts. By default, only if no tool is `ask` or `off`.
-    pub prompts: Option<bool>,
+keys! {
+    PluginTable {
+        /// False leaves the plugin out.
+        enabled: Option<bool>,
+        /// A path, an https:// URL or an oci:// reference. Not needed for a bundled plugin, or one in `plugins/` beside this file.
+        source: Option<UserPath>,
+        /// The digest that the plugin's file must have. Required for a remote source.
+        sha256: Option<Digest>,
+        /// How long one call may take. The default is 30s.
+        timeout: Option<Timeout>,
+        /// How much memory one call may use. The default is 256MiB.
+        memory: Option<Memory>,
+        /// False serves its names without `PLUGIN__`.
+        prefix: Option<bool>,
+        /// Each tool's mode, by its name. `"*"` sets the rest.
+        tools: BTreeMap<String, ToolMode>,
+        /// Whether to offer its resources. By default, only if no tool is `ask` or `off`.
+        resources: Option<bool>,
+        /// Whether to offer its prompts. By default, only if no tool is `ask` or `off`.
+        prompts: Option<bool>,
+        ..grants: PluginKeys,
+    }
 }
 
 /// A config file that parsed. With no file, it is empty.
@@ -119,8 +99,18 @@ impl ConfigFile {
             .map(|(_, table)| table)
     }
 
-    pub fn folder(&self) -> Option<&Path> {
-        self.path.as_deref()?.parent()
+    /// Where its relative paths start.
+    pub fn base(&self) -> &Path {
+        self.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
+    }
+
+    /// Every file that may hold the token.
+    pub(super) fn token_files(&self) -> impl Iterator<Item = PathBuf> {
+        http::default_token_files().chain(self.chosen_token_file())
+    }
+
+    pub fn chosen_token_file(&self) -> Option<PathBuf> {
+        self.settings.http.token_file(self.base()).ok().flatten()
     }
 
     fn line_at(&self, offset: usize) -> &str {

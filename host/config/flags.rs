@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::values::absolute;
 use super::{Config, ConfigFile};
 use crate::platform;
+use crate::values::absolute;
 
 #[derive(Clone, Default, PartialEq, clap::Args)]
 pub struct Flags {

@@ -9,9 +9,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use super::ConfigFile;
-use super::values::{Template, UserPath};
 use crate::platform;
+use crate::values::{Template, UserPath};
 
 const MIN_KEY_BYTES: usize = 32;
 
@@ -64,8 +63,7 @@ impl Settings {
     }
 
     /// The file that `token_file` names.
-    pub fn token_file(&self, file: &ConfigFile) -> Result<Option<PathBuf>> {
-        let base = file.folder().unwrap_or(Path::new(""));
+    pub fn token_file(&self, base: &Path) -> Result<Option<PathBuf>> {
         let path = self.token_file.as_ref().map(|path| path.resolve(base));
         path.transpose().context("in `token_file` under [http]")
     }
@@ -128,15 +126,4 @@ pub fn check_token(text: &str) -> Result<String> {
 pub fn default_token_files() -> impl Iterator<Item = PathBuf> {
     let folders = [platform::config_folder(), platform::state_folder()];
     folders.into_iter().flatten().map(|folder| folder.join("token"))
-}
-
-impl ConfigFile {
-    /// Every file that may hold the token.
-    pub(super) fn token_files(&self) -> impl Iterator<Item = PathBuf> {
-        default_token_files().chain(self.chosen_token_file())
-    }
-
-    pub fn chosen_token_file(&self) -> Option<PathBuf> {
-        self.settings.http.token_file(self).ok().flatten()
-    }
 }

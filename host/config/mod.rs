@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context as _, Result, anyhow, ensure};
 
 use self::bundled::BUNDLED;
 pub use self::edit::quoted;
@@ -21,9 +21,9 @@ use self::file::PluginTable;
 pub use self::file::{ConfigFile, Settings};
 pub use self::flags::{ConfigFlag, Flags, path_flag};
 pub use self::plugin::{PluginConfig, Source};
-pub use self::values::{Digest, PluginName, Size};
-pub use self::values::{Template, Timeout, ToolMode, is_portable_name};
-use crate::capabilities::files::OwnFiles;
+pub use self::values::{Digest, PluginName, ToolMode, is_portable_name};
+use crate::capabilities::{Context, OwnFiles};
+use crate::values::UserPath;
 use crate::{audit, platform, store};
 
 pub struct Config {
@@ -41,6 +41,11 @@ pub enum LeftOut {
     Disabled,
     Fault(String),
 }
+
+/// The file is blank, as it also is in the middle of a save.
+#[derive(Debug, thiserror::Error)]
+#[error("the config {} is empty. To mean the defaults, leave a comment in it", .0.display())]
+pub struct EmptyConfig(PathBuf);
 
 impl Config {
     /// The config at start-up, when the default file may be absent.
@@ -61,12 +66,7 @@ impl Config {
             return Self::load(flags);
         };
         let file = ConfigFile::read(path)?;
-        if is_blank(&file) {
-            bail!(
-                "the config {} is empty. To mean the defaults, leave a comment in it",
-                path.display()
-            );
-        }
+        ensure!(!is_blank(&file), EmptyConfig(path.to_owned()));
         Self::resolve(Arc::new(file), flags)?.unless_misspelt(&self.file)
     }
 
@@ -103,8 +103,7 @@ impl Config {
             left_out: BTreeMap::new(),
             plugin_files: Vec::new(),
         };
-        let base = file.folder().unwrap_or(Path::new(""));
-        let mut found = config.find_sources(flags);
+        let (base, mut found, mut all) = (file.base(), config.find_sources(flags), Vec::new());
         for (key, table) in &file.settings.plugins {
             let name = &key.get_ref().0;
             let source = match (&table.source, found.remove(name)) {
@@ -114,31 +113,30 @@ impl Config {
                     "it has no `source`, and there is no plugins/{name}.wasm beside the config"
                 )),
             };
-            config.add(name, source, table.clone(), flags);
+            all.push((name.clone(), source, table.clone()));
         }
-        for (name, source) in found {
-            config.add(&name, Ok(source), PluginTable::default(), flags);
+        all.extend(found.into_iter().map(|(name, source)| (name, Ok(source), Default::default())));
+        let sources = all.iter().flat_map(|(_, source, _)| source);
+        config.plugin_files.extend(sources.filter_map(Source::path).map(Path::to_owned));
+
+        let own_files = &config.own_files();
+        for (name, source, table) in all {
+            if table.enabled == Some(false) {
+                config.left_out.insert(name, LeftOut::Disabled);
+                continue;
+            }
+            let context = Context { plugin: &name, base, own_files };
+            match source.and_then(|source| {
+                let table = with_bundled_grants(table, &source, flags);
+                PluginConfig::resolve(source, table, &file.settings.capabilities, &context)
+            }) {
+                Ok(plugin) => drop(config.plugins.insert(name, Arc::new(plugin))),
+                Err(error) => {
+                    drop(config.left_out.insert(name, LeftOut::Fault(format!("{error:#}"))))
+                }
+            }
         }
         Ok(config)
-    }
-
-    fn add(&mut self, name: &str, source: Result<Source>, table: PluginTable, flags: &Flags) {
-        self.plugin_files
-            .extend(source.iter().filter_map(|source| source.path().map(Path::to_owned)));
-        if table.enabled == Some(false) {
-            self.left_out.insert(name.to_owned(), LeftOut::Disabled);
-            return;
-        }
-        let base = self.file.folder().unwrap_or(Path::new(""));
-        match source.and_then(|source| PluginConfig::resolve(name, source, table, base, flags)) {
-            Ok(mut plugin) => {
-                plugin.files.undo = self.file.settings.undo;
-                self.plugins.insert(name.to_owned(), Arc::new(plugin));
-            }
-            Err(error) => {
-                drop(self.left_out.insert(name.to_owned(), LeftOut::Fault(format!("{error:#}"))))
-            }
-        }
     }
 
     /// The plugins that need no `source`: bundled, given by a flag, or in the plugins folder.
@@ -181,16 +179,16 @@ impl Config {
 
     fn configured_sources(&self) -> impl Iterator<Item = (&PluginName, PathBuf)> {
         self.file.settings.plugins.iter().filter_map(|(name, table)| {
-            Some((name.get_ref(), table.source.as_ref()?.resolve(self.file.folder()?).ok()?))
+            Some((name.get_ref(), table.source.as_ref()?.resolve(self.file.base()).ok()?))
         })
     }
 
     pub fn plugins_folder(&self) -> Option<PathBuf> {
-        Some(self.file.folder()?.join("plugins"))
+        Some(self.file.path.as_deref()?.parent()?.join("plugins"))
     }
 
     /// What no grant may reach, because changing it would change the grants or run code.
-    pub fn own_files(&self) -> OwnFiles {
+    fn own_files(&self) -> OwnFiles {
         let audit = self.audit.as_ref().map(|log| log.path.clone());
         let folders = [platform::config_folder(), platform::cache_folder(), store::folder()];
         let hidden = folders.into_iter().chain([self.file.path.clone(), audit.clone()]);
@@ -208,12 +206,21 @@ impl Config {
     }
 }
 
+/// `--read` and `--write` add to the bundled `fs`, and the bundled `gpu` starts with its grant.
+fn with_bundled_grants(mut table: PluginTable, source: &Source, flags: &Flags) -> PluginTable {
+    let grants = &mut table.grants;
+    if source.is_bundled("fs") {
+        grants.files.read.splice(..0, flags.read.iter().cloned().map(UserPath::Absolute));
+        grants.files.write.splice(..0, flags.write.iter().cloned().map(UserPath::Absolute));
+    }
+    grants.gpu.gpu.get_or_insert(source.is_bundled("gpu"));
+    table
+}
+
 fn audit_log(file: &ConfigFile) -> Result<Option<Arc<audit::Log>>> {
-    let Some((path, base)) = file.settings.audit.as_ref().zip(file.folder()) else {
-        return Ok(None);
-    };
+    let Some(path) = &file.settings.audit else { return Ok(None) };
     Ok(Some(Arc::new(audit::Log {
-        path: path.resolve(base).context("in the config's `audit`")?,
+        path: path.resolve(file.base()).context("in the config's `audit`")?,
         with_arguments: file.settings.audit_arguments,
         secrets: audit::Secrets::new(file.secrets()),
     })))

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::Flags;
 use super::bundled::Bundled;
 use super::file::PluginTable;
-use super::values::{Digest, ToolMode, UserPath};
-use crate::capabilities::{files, http};
+use super::values::{Digest, ToolMode};
+use crate::capabilities::{self, Grants, ServerKeys};
 use crate::store::{self, Remote};
+use crate::values::UserPath;
 
 #[derive(Clone, PartialEq)]
 pub enum Source {
@@ -63,10 +64,7 @@ pub struct PluginConfig {
     pub name: String,
     pub source: Source,
     pub sha256: Option<Digest>,
-    pub files: files::Settings,
-    pub env: Vec<(String, String)>,
-    pub http: http::Grant,
-    pub gpu: bool,
+    pub grants: Arc<Grants>,
     pub timeout: Duration,
     pub memory_bytes: u64,
     pub prefix: bool,
@@ -77,24 +75,12 @@ pub struct PluginConfig {
 
 impl PluginConfig {
     pub(super) fn resolve(
-        name: &str,
         source: Source,
         table: PluginTable,
-        base: &Path,
-        flags: &Flags,
+        server: &ServerKeys,
+        context: &capabilities::Context,
     ) -> Result<Self> {
-        let folders = |flagged: &[PathBuf], configured: &[UserPath]| -> Result<Vec<PathBuf>> {
-            let flagged = flagged.iter().filter(|_| source.is_bundled("fs")).cloned().map(Ok);
-            flagged.chain(configured.iter().map(|path| path.resolve(base))).collect()
-        };
-        let files = files::Settings {
-            read: folders(&flags.read, &table.read).context("in `read`")?,
-            write: folders(&flags.write, &table.write).context("in `write`")?,
-            hide: table.hide,
-            reveal: table.reveal,
-            undo: Default::default(),
-        };
-        let env = table.env.into_iter().map(|(name, value)| Ok((name.0, value.expand()?)));
+        let name = context.plugin;
         // A tool may be named as it is served or as its plugin lists it.
         let prefix = format!("{name}__");
         let mut tools = BTreeMap::new();
@@ -108,12 +94,9 @@ impl PluginConfig {
         Ok(Self {
             name: name.to_owned(),
             sha256: table.sha256,
-            files,
-            env: env.collect::<Result<_>>().context("in `env`")?,
-            http: http::Grant::resolve(table.http, table.headers).context("in `headers`")?,
-            gpu: table.gpu.unwrap_or(source.is_bundled("gpu")),
-            timeout: table.timeout.0,
-            memory_bytes: table.memory.0,
+            grants: Grants::new(table.grants, server, context)?.into(),
+            timeout: table.timeout.map_or(Duration::from_secs(30), |timeout| timeout.0),
+            memory_bytes: table.memory.map_or(256 << 20, |memory| memory.0),
             prefix: table.prefix.unwrap_or(true),
             tools,
             resources: table.resources,
@@ -124,8 +107,9 @@ impl PluginConfig {
 
     /// A file with the default settings, as `--plugin` loads it.
     pub fn ungranted(name: &str, file: &Path) -> Result<Self> {
-        let source = Source::File(file.to_owned());
-        Self::resolve(name, source, PluginTable::default(), Path::new(""), &Flags::default())
+        let own_files = &Default::default();
+        let context = capabilities::Context { plugin: name, base: file, own_files };
+        Self::resolve(Source::File(file.into()), Default::default(), &Default::default(), &context)
     }
 
     pub fn mode(&self, tool: &str) -> ToolMode {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use toml::{Table, Value};
 
 use super::ConfigFile;
-use super::values::Template;
+use crate::values::Template;
 
 /// Whatever stands under one of these keys is taken to be secret.
 const SECRET_KEYS: [&str; 4] = ["env", "headers", "token", "signing_key"];

@@ -8,20 +8,20 @@ use rmcp::model::{
     ResourceUpdatedNotificationParam, ServerNotification, ToolListChangedNotification,
 };
 
-use crate::catalog::{Catalog, Index, Interface, Library, Offer};
+use crate::catalog::{Catalog, Index, Interface, LiveCatalog, Offer};
 
 /// The resources that one client follows.
 pub type Subscriptions = Mutex<BTreeSet<String>>;
 
 /// Sends a notification for each change after `seen`, for as long as it is polled.
 pub async fn announce<Sent: Future>(
-    library: &Library,
+    catalogs: &LiveCatalog,
     mut seen: Arc<Catalog>,
     subscriptions: &Subscriptions,
     send: impl Fn(ServerNotification) -> Sent,
 ) {
     loop {
-        let now = library.after(&seen).await;
+        let now = catalogs.after(&seen).await;
         let (old, new) = tokio::join!(seen.index(), now.index());
         let notifications = differences(old, new, &subscriptions.lock().unwrap());
         for notification in notifications {

@@ -7,7 +7,7 @@ use rmcp::model::{
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value, json};
 
-use crate::catalog::{Output, Part};
+use crate::call::{Output, Part};
 use crate::text::shorten;
 
 pub fn tool_result(output: Output, version: &ProtocolVersion) -> Result<CallToolResult, String> {

@@ -4,20 +4,20 @@ use std::sync::{Arc, Once};
 
 use futures::FutureExt;
 use rmcp::model::*;
-use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::service::{NotificationContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::changes::{self, Subscriptions};
 use super::content;
 use super::paging::page;
-use super::server::{Ending, Server};
-use crate::catalog::{Call, Failure, Interface};
+use super::server::{Context, Ending, Server, is_old_era, version};
+use crate::call::{Cause, Failure};
+use crate::catalog::Interface;
 
 const MAX_SUBSCRIPTIONS: usize = 1000;
 const MAX_URI_BYTES: usize = 8 << 10;
 
-type Context = RequestContext<RoleServer>;
 type Answer<T> = Result<T, ErrorData>;
 
 /// One client's connection or session.
@@ -45,7 +45,7 @@ impl Handler {
         templates: bool,
         request: Option<PaginatedRequestParams>,
     ) -> Answer<(Vec<T>, Option<String>)> {
-        let catalog = self.server.library.current().await;
+        let catalog = self.server.catalogs.current().await;
         page(
             catalog.index().await.list(interface).filter(|offer| offer.is_template() == templates),
             request,
@@ -55,9 +55,9 @@ impl Handler {
     /// An old-era client hears of every change without asking.
     fn start_announcing(&self, client: rmcp::Peer<RoleServer>) {
         let (server, subscriptions) = (self.server.clone(), self.subscriptions.clone());
-        let seen = server.library.latest();
+        let seen = server.catalogs.latest();
         tokio::spawn(self.gone.token().clone().run_until_cancelled_owned(async move {
-            changes::announce(&server.library, seen, &subscriptions, |change| {
+            changes::announce(&server.catalogs, seen, &subscriptions, |change| {
                 client.send_notification(change)
             })
             .await;
@@ -96,7 +96,7 @@ impl ServerHandler for Handler {
 
     /// rmcp asks on every HTTP call, only to check the arguments that a schema repeats in headers.
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        let catalog = self.server.library.latest();
+        let catalog = self.server.catalogs.latest();
         let offer = catalog.find(Interface::Tools, name).now_or_never()?.ok()?;
         let described = names_a_header(&offer.item().input_schema.json).then(|| offer.describe());
         serde_json::from_value(described?).ok()
@@ -107,20 +107,18 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: Context,
     ) -> Answer<CallToolResponse> {
-        let call = Call {
-            interface: Interface::Tools,
-            key: request.name.into(),
-            arguments: request.arguments.unwrap_or_default(),
-        };
-        let conversation =
-            self.server.rounds.resume(request.request_state.as_deref(), request.input_responses)?;
+        let CallToolRequestParams { name, arguments, request_state, input_responses, .. } = request;
+        let call = self.server.call(Interface::Tools, name.into(), arguments, &context)?;
+        let conversation = self.server.rounds.resume(request_state, input_responses)?;
         let result = match self.server.converse(&call, conversation, &context).await {
             Ok(Ending::Done(output)) => content::tool_result(output, &version(&context)),
             Ok(Ending::InputRequired(result)) => return Ok(result.into()),
-            Err(Failure::CannotAsk(message)) if is_old_era(&context) => Err(message),
+            Err(failure @ Failure(Cause::NotServed, _)) => return Err(failure.into()),
+            Err(failure @ Failure(Cause::CannotAsk, _)) if !is_old_era(&context) => {
+                return Err(failure.into());
+            }
             // As a result, the model sees the message and can try again.
-            Err(Failure::BadArguments(message) | Failure::Failed(message)) => Err(message),
-            Err(failure) => return Err(failure.into()),
+            Err(Failure(_, message)) => Err(message),
         };
         let mut result = result.unwrap_or_else(content::tool_error);
         if context.client_info().is_some_and(|client| client.name.starts_with("gemini-cli")) {
@@ -143,17 +141,14 @@ impl ServerHandler for Handler {
         request: GetPromptRequestParams,
         context: Context,
     ) -> Answer<GetPromptResponse> {
-        let call = Call {
-            interface: Interface::Prompts,
-            key: request.name,
-            arguments: request.arguments.unwrap_or_default(),
-        };
+        let call =
+            self.server.call(Interface::Prompts, request.name, request.arguments, &context)?;
         let conversation =
-            self.server.rounds.resume(request.request_state.as_deref(), request.input_responses)?;
+            self.server.rounds.resume(request.request_state, request.input_responses)?;
         Ok(match self.server.converse(&call, conversation, &context).await? {
-            Ending::Done(output) => {
-                content::prompt_result(output, &version(&context)).map_err(Failure::Failed)?.into()
-            }
+            Ending::Done(output) => content::prompt_result(output, &version(&context))
+                .map_err(Cause::Error.of())?
+                .into(),
             Ending::InputRequired(result) => result.into(),
         })
     }
@@ -182,19 +177,15 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Answer<ReadResourceResponse> {
-        let call = Call {
-            interface: Interface::Resources,
-            key: request.uri,
-            arguments: Default::default(),
-        };
+        let call = self.server.call(Interface::Resources, request.uri, None, &context)?;
         let conversation =
-            self.server.rounds.resume(request.request_state.as_deref(), request.input_responses)?;
+            self.server.rounds.resume(request.request_state, request.input_responses)?;
         match self.server.converse(&call, conversation, &context).await {
             Ok(Ending::Done(output)) => {
-                Ok(content::resource_result(output, &call.key).map_err(Failure::Failed)?.into())
+                Ok(content::resource_result(output, &call.key).map_err(Cause::Error.of())?.into())
             }
             Ok(Ending::InputRequired(result)) => Ok(result.into()),
-            Err(Failure::NotServed(message)) => Err(ErrorData::resource_not_found(
+            Err(Failure(Cause::NotServed, message)) => Err(ErrorData::resource_not_found(
                 message,
                 Some(serde_json::json!({ "uri": call.key })),
             )),
@@ -213,13 +204,10 @@ impl ServerHandler for Handler {
             _ => return Ok(CompleteResult::default()),
         };
         let chosen = request.context.and_then(|context| context.arguments).unwrap_or_default();
-        let call = Call {
-            interface,
-            key,
-            arguments: chosen.into_iter().map(|(name, value)| (name, value.into())).collect(),
-        };
+        let chosen = chosen.into_iter().map(|(name, value)| (name, value.into()));
+        let call = self.server.call(interface, key, Some(chosen.collect()), &context)?;
         let output = self.server.complete(&call, &request.argument, &context).await?;
-        Ok(content::completion_result(output).map_err(Failure::Failed)?)
+        Ok(content::completion_result(output).map_err(Cause::Error.of())?)
     }
 
     async fn subscribe(&self, request: SubscribeRequestParams, _: Context) -> Answer<()> {
@@ -272,13 +260,13 @@ impl ServerHandler for Handler {
     async fn listen(&self, context: SubscriptionContext) -> Answer<()> {
         let uris = context.accepted().resource_subscriptions.iter().flatten().cloned();
         let subscriptions = Subscriptions::new(uris.collect());
-        let library = &self.server.library;
+        let catalogs = &self.server.catalogs;
         // The sink drops whatever the client's filter doesn't ask for.
         let send = |change| context.sink().send(change);
         tokio::select! {
-            () = changes::announce(library, library.latest(), &subscriptions, send) => {}
+            () = changes::announce(catalogs, catalogs.latest(), &subscriptions, send) => {}
             () = context.cancelled() => {}
-            () = self.server.closing.begun() => {}
+            () = self.server.shutdown.begun() => {}
         }
         Ok(())
     }
@@ -289,25 +277,15 @@ fn names_a_header(schema: &serde_json::Value) -> bool {
     keywords.any(|(keyword, value)| keyword == "x-mcp-header" || names_a_header(value))
 }
 
-pub fn version(context: &Context) -> ProtocolVersion {
-    context.protocol_version().unwrap_or(ProtocolVersion::V_2025_03_26)
-}
-
-pub fn is_old_era(context: &Context) -> bool {
-    version(context) < ProtocolVersion::V_2026_07_28
-}
-
 impl From<Failure> for ErrorData {
-    fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::NotServed(message) | Failure::BadArguments(message) => {
-                Self::invalid_params(message, None)
-            }
-            Failure::CannotAsk(message) => {
+    fn from(Failure(cause, message): Failure) -> Self {
+        match cause {
+            Cause::NotServed | Cause::BadArguments => Self::invalid_params(message, None),
+            Cause::CannotAsk => {
                 let needed = ClientCapabilities::builder().enable_elicitation().build();
                 Self { message: message.into(), ..Self::missing_required_client_capability(needed) }
             }
-            Failure::Failed(message) => Self::internal_error(message, None),
+            _ => Self::internal_error(message, None),
         }
     }
 }

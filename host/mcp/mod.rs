@@ -2,11 +2,10 @@
 
 mod changes;
 mod content;
-mod direct;
 mod handler;
 pub mod http;
 mod paging;
 mod rounds;
 mod server;
 pub mod stdio;
-mod wire;
+pub mod wire;

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use crate::catalog::{ANSWER_TIME, Conversation, Forms};
+use crate::call::{ANSWER_TIME, Conversation, Forms};
 
 /// Longer than an approval lasts, so that a late one is refused in words that say so.
 const STATE_TIME: Duration = ANSWER_TIME.saturating_mul(2);
@@ -67,7 +67,7 @@ impl Rounds {
 
     pub fn resume(
         &self,
-        sealed: Option<&str>,
+        sealed: Option<String>,
         answers: Option<InputResponses>,
     ) -> Result<Conversation, ErrorData> {
         let answers = answers.unwrap_or_default();
@@ -79,7 +79,7 @@ impl Rounds {
             )
         };
         let State { nonce, mut conversation } =
-            self.codec.load().open_json(sealed).map_err(|error| refuse(&error.to_string()))?;
+            self.codec.load().open_json(&sealed).map_err(|error| refuse(&error.to_string()))?;
         if conversation.holds_approval() {
             self.spend(nonce).map_err(refuse)?;
         }

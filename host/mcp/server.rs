@@ -1,27 +1,37 @@
 //! What all of a server's clients share, and the way of one request through its rounds.
 
-use rmcp::RoleServer;
-use rmcp::model::{ArgumentInfo, InputRequiredResult, ProgressNotificationParam, ProgressToken};
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use http::request::Parts;
+use rmcp::model::{
+    ArgumentInfo, InputRequiredResult, JsonObject, ProgressNotificationParam, ProgressToken,
+    ProtocolVersion,
+};
 use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer};
 use tokio::sync::mpsc;
 
-use super::handler::is_old_era;
 use super::rounds::{self, Rounds};
-use crate::capabilities::progress::Progress;
-use crate::catalog::{
-    Approval, Call, Caller, Closing, Conversation, Failure, Library, Output, Standing, Step, Trail,
+use crate::call::{
+    Approval, AuditLine, Call, Caller, Cause, Conversation, Failure, Output, Shutdown, Step,
+    TimedApprovals,
 };
+use crate::capabilities::progress::Progress;
+use crate::catalog::{Interface, LiveCatalog};
+use crate::principal::Principal;
 
 const QUEUED_PROGRESS_REPORTS: usize = 256;
 
-type Context = RequestContext<RoleServer>;
+pub type Context = RequestContext<RoleServer>;
 
 pub struct Server {
-    pub library: Library,
+    pub catalogs: LiveCatalog,
     pub rounds: Rounds,
-    pub closing: Closing,
-    /// Present where there is only one client.
-    pub standing: Option<Standing>,
+    pub shutdown: Shutdown,
+    /// Present where the only client is the local user's. Elsewhere each request names its principal.
+    pub local: Option<TimedApprovals>,
 }
 
 pub enum Ending {
@@ -30,17 +40,36 @@ pub enum Ending {
 }
 
 impl Server {
+    pub fn call(
+        &self,
+        interface: Interface,
+        key: String,
+        arguments: Option<JsonObject>,
+        context: &Context,
+    ) -> Result<Arc<Call>, ErrorData> {
+        let admitted =
+            context.extensions.get().and_then(|head: &Parts| head.extensions.get().cloned());
+        let principal = (admitted.or(self.local.as_ref().map(|_| Principal::Local)))
+            .ok_or_else(|| ErrorData::internal_error("The request has no principal.", None))?;
+        let client = context.client_info().map(|it| format!("{} {}", it.name, it.version));
+        let arguments = arguments.unwrap_or_default();
+        Ok(Arc::new(Call { principal, client, interface, key, arguments }))
+    }
+
     pub async fn converse(
         &self,
-        call: &Call,
+        call: &Arc<Call>,
         conversation: Conversation,
         context: &Context,
     ) -> Result<Ending, Failure> {
-        let client = || client_name(context);
-        let trail = &Trail::new(&self.library.latest(), call, &client);
-        // Boxed, because rmcp moves each request's future several times, and this one is large.
-        let rounds =
-            |progress| Box::pin(self.run_rounds(call, conversation, progress, trail, context));
+        let audit = &AuditLine::new(&self.catalogs.latest(), call);
+        let (timed_approvals, shutdown) = (self.local.as_ref(), &self.shutdown);
+        let rounds = |progress| {
+            let caller =
+                Caller { can_ask: can_ask(context), timed_approvals, progress, shutdown, audit };
+            // Boxed, because rmcp moves each request's future several times, and this one is large.
+            Box::pin(self.run_rounds(call, conversation, caller, context))
+        };
         let Some(token) = context.meta.get_progress_token() else {
             return unless_cancelled(context, rounds(None)).await;
         };
@@ -51,14 +80,15 @@ impl Server {
 
     pub async fn complete(
         &self,
-        call: &Call,
+        call: &Arc<Call>,
         typed: &ArgumentInfo,
         context: &Context,
     ) -> Result<Output, Failure> {
-        let (catalog, client) = (self.library.current().await, || client_name(context));
-        let (closing, trail) = (&self.closing, &Trail::new(&catalog, call, &client));
-        let caller = Caller { can_ask: false, standing: None, progress: None, closing, trail };
-        let suggestions = Box::pin(catalog.complete(call, &typed.name, &typed.value, &caller));
+        let catalog = self.catalogs.current().await;
+        let (shutdown, audit) = (&self.shutdown, &AuditLine::new(&catalog, call));
+        let caller =
+            Caller { can_ask: false, timed_approvals: None, progress: None, shutdown, audit };
+        let suggestions = Box::pin(call.complete(&catalog, &typed.name, &typed.value, &caller));
         unless_cancelled(context, suggestions).await
     }
 
@@ -66,50 +96,42 @@ impl Server {
         &self,
         call: &Call,
         mut conversation: Conversation,
-        progress: Option<mpsc::Sender<Progress>>,
-        trail: &Trail<'_>,
+        caller: Caller<'_>,
         context: &Context,
     ) -> Result<Ending, Failure> {
-        let caller = Caller {
-            can_ask: can_ask(context),
-            standing: self.standing.as_ref(),
-            progress,
-            closing: &self.closing,
-            trail,
-        };
         loop {
             // Each round takes the catalog anew: a grant may have gone while the user was thinking.
-            let mut forms =
-                match self.library.current().await.step(call, &mut conversation, &caller).await? {
-                    Step::Done(output) => return Ok(Ending::Done(output)),
-                    Step::Ask(forms) => forms,
-                };
+            let catalog = self.catalogs.current().await;
+            let mut forms = match call.step(&catalog, &mut conversation, &caller).await? {
+                Step::Done(output) => return Ok(Ending::Done(output)),
+                Step::Ask(forms) => forms,
+            };
             if context.client_info().is_some_and(|client| client.name == "claude-code") {
                 Approval::fit_claude_code(&mut forms);
             }
             if !is_old_era(context) {
-                return Ok(Ending::InputRequired(self.rounds.suspend(conversation, forms)?));
+                let suspended = self.rounds.suspend(conversation, forms);
+                return suspended.map(Ending::InputRequired).map_err(Cause::Error.of());
             }
-            tokio::select! {
-                answers = Box::pin(rounds::elicit(&context.peer, forms)) => conversation.hear(answers?),
-                () = self.closing.begun() => {
-                    return Err("The server shut down before the user answered.".to_owned().into());
-                }
-            }
+            let answers = tokio::select! {
+                answers = Box::pin(rounds::elicit(&context.peer, forms)) => answers,
+                () = self.shutdown.begun() => Err("The server shut down before the user answered.".into()),
+            };
+            conversation.hear(answers.map_err(Cause::Error.of())?);
         }
     }
 }
 
-/// Dropping the work stops the plugin.
+/// Dropping the work stops the plugin. After a panic, rmcp would leave the request unanswered.
 async fn unless_cancelled<T>(
     context: &Context,
     work: impl Future<Output = Result<T, Failure>>,
 ) -> Result<T, Failure> {
-    context
-        .ct
-        .run_until_cancelled(work)
-        .await
-        .unwrap_or_else(|| Err("The call was cancelled.".to_owned().into()))
+    match context.ct.run_until_cancelled(AssertUnwindSafe(work).catch_unwind()).await {
+        Some(Ok(result)) => result,
+        Some(Err(_)) => Err(Failure(Cause::Error, "toolcrib failed. Its log says why.".into())),
+        None => Err(Failure(Cause::Cancelled, "The call was cancelled.".into())),
+    }
 }
 
 /// Forwards reports while `work` runs, and the last of them before its result.
@@ -144,8 +166,12 @@ async fn with_progress<T>(
     tokio::join!(work, forward).0
 }
 
-fn client_name(context: &Context) -> Option<String> {
-    context.client_info().map(|client| format!("{} {}", client.name, client.version))
+pub fn version(context: &Context) -> ProtocolVersion {
+    context.protocol_version().unwrap_or(ProtocolVersion::V_2025_03_26)
+}
+
+pub fn is_old_era(context: &Context) -> bool {
+    version(context) < ProtocolVersion::V_2026_07_28
 }
 
 /// Naming no mode means forms, as it did before there were others.

@@ -1,14 +1,20 @@
-//! A plugin's file before it is compiled: whether it is a whole component, and its doc comments.
+//! A plugin's file before it is compiled: whether it is a whole component, and its custom sections.
 
 use anyhow::{Result, bail, ensure};
 use wasmparser::{Parser, Payload};
 
 const CUT_SHORT: &str = "it is cut short or damaged. Copy, download or build it again";
 
-/// Fails unless `wasm` is a whole component. Gives its `package-docs` section, or nothing.
-pub fn vet(wasm: &[u8]) -> Result<&[u8]> {
+/// Each is empty if it is missing.
+#[derive(Default)]
+pub struct Sections<'a> {
+    pub docs: &'a [u8],
+}
+
+/// Fails unless `wasm` is a whole component.
+pub fn vet(wasm: &[u8]) -> Result<Sections<'_>> {
     ensure!(Parser::is_component(wasm), "{}", what_else(wasm));
-    let (mut depth, mut docs) = (0, &[][..]);
+    let (mut depth, mut sections) = (0, Sections::default());
     let (mut has_signed_part, mut is_signed) = (false, false);
     for payload in Parser::new(0).parse_all(wasm) {
         match payload {
@@ -21,7 +27,7 @@ pub fn vet(wasm: &[u8]) -> Result<&[u8]> {
                 | Payload::ComponentSection { unchecked_range: part, .. },
             ) => ensure!(part.end <= wasm.len(), CUT_SHORT),
             Ok(Payload::CustomSection(section)) => match (depth, section.name()) {
-                (1, "package-docs") => docs = section.data(),
+                (1, "package-docs") => sections.docs = section.data(),
                 (1, "producers") => is_signed = true,
                 (2, "producers") => has_signed_part |= is_by_wit_component(section.data()),
                 _ => {}
@@ -35,7 +41,7 @@ pub fn vet(wasm: &[u8]) -> Result<&[u8]> {
         is_signed || !has_signed_part,
         "{CUT_SHORT}: its closing `producers` section is missing"
     );
-    Ok(docs)
+    Ok(sections)
 }
 
 fn is_by_wit_component(producers: &[u8]) -> bool {

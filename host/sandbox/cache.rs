@@ -4,11 +4,11 @@
 
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::{self, BufRead, BufReader, Seek, Write};
+use std::io::{self, BufRead, BufReader, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::Duration;
 
 use crate::platform::{self, Stamp};
 
@@ -101,7 +101,7 @@ impl Cache {
 
     pub fn write(&self, key: &str, bytes: &[u8]) {
         self.put(key, bytes);
-        let _ = self.folder.as_deref().map(prune);
+        let _ = self.folder.as_deref().map(|folder| platform::prune(folder, MAX_BYTES, MAX_UNUSED));
     }
 
     fn put(&self, key: &str, bytes: &[u8]) {
@@ -109,12 +109,8 @@ impl Cache {
         let written = platform::make_private_folder(folder).and_then(|()| {
             let mut checksum = checksum_for(key);
             checksum.update(bytes);
-            let mut file = crate::drafts::new_in(folder)?;
-            file.write_all(bytes)?;
-            file.write_all(&checksum.finalize().to_le_bytes())?;
             // Other servers may be reading the old file, so it is replaced and never rewritten.
-            file.persist(folder.join(key))?;
-            Ok(())
+            crate::drafts::write(&folder.join(key), &[bytes, &checksum.finalize().to_le_bytes()])
         });
         if let Err(error) = written {
             warn_unusable(folder, &error);
@@ -124,12 +120,7 @@ impl Cache {
     /// Waits while another server makes this entry, and keeps others waiting until it is dropped.
     pub fn lock(&self, key: &str) -> Option<File> {
         let file = File::create(self.path(&format!("{key}.lock"))?).ok()?;
-        let started = Instant::now();
-        while matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock))
-            && started.elapsed() < MAX_LOCK_WAIT
-        {
-            std::thread::sleep(Duration::from_millis(10));
-        }
+        let _ = platform::lock_within(&file, MAX_LOCK_WAIT);
         Some(file)
     }
 
@@ -177,26 +168,6 @@ fn checksum_for(key: &str) -> crc32fast::Hasher {
     let mut checksum = crc32fast::Hasher::new();
     checksum.update(key.as_bytes());
     checksum
-}
-
-/// Keeps the most recently used files, up to the limits.
-fn prune(folder: &Path) -> io::Result<()> {
-    let described = fs::read_dir(folder)?.flatten().filter_map(|entry| {
-        let metadata = entry.metadata().ok()?;
-        let used =
-            metadata.modified().ok()?.max(metadata.accessed().unwrap_or(SystemTime::UNIX_EPOCH));
-        Some((used.elapsed().unwrap_or_default(), metadata.len(), entry.path()))
-    });
-    let mut files: Vec<_> = described.collect();
-    files.sort();
-    let mut total = 0;
-    for (unused, length, path) in files {
-        total += length;
-        if total > MAX_BYTES || unused > MAX_UNUSED {
-            let _ = fs::remove_file(path);
-        }
-    }
-    Ok(())
 }
 
 fn warn_unusable(folder: &Path, error: &io::Error) {

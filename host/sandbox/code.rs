@@ -1,6 +1,5 @@
 //! A compiled plugin, whether it follows the contract or is a plain component.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use anyhow::Result;
@@ -10,58 +9,15 @@ use wasmtime::component::{Component, Instance, InstancePre, Linker};
 use super::clock::{FIRST_SLICE_TICKS, LATER_SLICE_TICKS};
 use super::contract::Contract;
 use super::plain::Plain;
-use super::unfit;
+use super::{Interface, Lists, Reply, Request, Stop, incompatible};
 use crate::capabilities::State;
-pub use crate::capabilities::bindings::toolcrib::plugin::types::{
-    Content, Questions, Reply, Request, Stop,
-};
 
-/// What a plugin may pass to the host in one go. `failure` names this limit.
+/// What a plugin may pass to the host in one go. `stopped` names this limit.
 const MAX_TRANSFER_BYTES: usize = 64 << 20;
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
-pub enum Interface {
-    Tools,
-    Resources,
-    Prompts,
-    Completions,
-}
-
-impl Interface {
-    pub(super) const ALL: [Self; 4] =
-        [Self::Tools, Self::Resources, Self::Prompts, Self::Completions];
-
-    pub fn noun(self) -> &'static str {
-        self.names().0.trim_end_matches('s')
-    }
-
-    /// Its name in the WIT, then those of the functions that list and that use what it offers.
-    pub(super) fn names(self) -> (&'static str, Option<&'static str>, &'static str) {
-        match self {
-            Self::Tools => ("tools", Some("list-tools"), "call-tool"),
-            Self::Resources => ("resources", Some("list-resources"), "read-resource"),
-            Self::Prompts => ("prompts", Some("list-prompts"), "get-prompt"),
-            Self::Completions => ("completions", None, "complete"),
-        }
-    }
-}
-
-/// A plugin's answers to the `list-` functions that it exports, as JSON.
-#[derive(Clone, Default)]
-pub struct Lists {
-    pub tools: Option<String>,
-    pub resources: Option<String>,
-    pub prompts: Option<String>,
-    /// Why some of a plain component's functions aren't among the tools.
-    pub skipped: Vec<String>,
-}
 
 pub struct Code {
     ready: InstancePre<State>,
-    kind: Arc<Kind>,
-    is_for_listing: bool,
+    kind: Kind,
     /// How many calls in a row have had to leave the protocol's thread.
     pub(super) slow_streak: AtomicU32,
 }
@@ -78,18 +34,12 @@ impl Code {
             true => Kind::Contract(Contract::new(component)?),
             false => Kind::Plain(Plain::new(component, docs)?),
         };
-        let ready = linker.instantiate_pre(component).map_err(unfit::unlinkable)?;
-        Ok(Self { ready, kind: kind.into(), is_for_listing: false, slow_streak: 0.into() })
-    }
-
-    /// The same code, with instances that don't wait for memory, so a busy server can still load it.
-    pub(super) fn for_listing(&self) -> Self {
-        let (ready, kind) = (self.ready.clone(), self.kind.clone());
-        Self { ready, kind, is_for_listing: true, slow_streak: 0.into() }
+        let ready = linker.instantiate_pre(component).map_err(incompatible::unlinkable)?;
+        Ok(Self { ready, kind, slow_streak: 0.into() })
     }
 
     pub fn exports(&self, interface: Interface) -> bool {
-        match &*self.kind {
+        match &self.kind {
             Kind::Contract(contract) => contract.exports(interface),
             Kind::Plain(_) => interface == Interface::Tools,
         }
@@ -100,10 +50,7 @@ impl Code {
         ty.imports(self.ready.engine()).map(|(name, _)| name.to_owned()).collect()
     }
 
-    pub(super) fn new_store(&self, mut state: State) -> Store<State> {
-        if self.is_for_listing {
-            state.memory.leave_out_of_total();
-        }
+    pub(super) fn new_store(&self, state: State) -> Store<State> {
         let mut store = Store::new(self.ready.engine(), state);
         store.limiter_async(|state| &mut state.memory);
         store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
@@ -118,7 +65,7 @@ impl Code {
 
     /// A plain component is started for this too, so one that can't start never replaces one that can.
     pub(super) async fn list(&self, store: &mut Store<State>, instance: Instance) -> Result<Lists> {
-        match &*self.kind {
+        match &self.kind {
             Kind::Contract(contract) => contract.list(store, instance).await,
             Kind::Plain(plain) => Ok(plain.lists.clone()),
         }
@@ -131,7 +78,7 @@ impl Code {
         interface: Interface,
         request: &Request,
     ) -> Result<Result<Reply, Stop>> {
-        match &*self.kind {
+        match &self.kind {
             Kind::Contract(contract) => contract.call(store, instance, interface, request).await,
             Kind::Plain(plain) => plain.call(store, instance, request).await,
         }

@@ -7,11 +7,9 @@ use wasmtime::component::{
     Component, ComponentExportIndex, ComponentNamedList, Instance, Lift, Lower,
 };
 
-use super::{Interface, Lists, Reply, Request, Stop, unfit};
+use super::incompatible;
+use super::interface::{Interface, Lists, PACKAGE, Reply, Request, Stop, VERSION};
 use crate::capabilities::State;
-
-pub const PACKAGE: &str = "toolcrib:plugin";
-pub const VERSION: &str = "0.1.0";
 
 /// By `Interface`.
 pub struct Contract([Option<Exports>; 4]);
@@ -35,7 +33,7 @@ impl Contract {
             if let Some((theirs, _)) = exports.find(|(export, _)| export.starts_with(&name)) {
                 let exports = Exports::find(component, &(name + VERSION), interface);
                 found[interface as usize] =
-                    Some(exports.ok_or_else(|| unfit::other_contract(theirs))?);
+                    Some(exports.ok_or_else(|| incompatible::other_contract(theirs))?);
             }
         }
         ensure!(

@@ -8,8 +8,7 @@ use wasmtime::{CacheStore, Config, Enabled, Engine, PoolingAllocationConfig, Res
 pub const MAX_CALLS: u32 = 64;
 /// Listings have their own, so that a busy server can still load a plugin.
 pub const MAX_LISTINGS: u32 = 4;
-/// One more is the spare.
-const MAX_INSTANCES: u32 = MAX_CALLS + MAX_LISTINGS + 1;
+const MAX_INSTANCES: u32 = MAX_CALLS + MAX_LISTINGS;
 const MEMORIES_PER_INSTANCE: u32 = 4;
 const TABLES_PER_INSTANCE: u32 = 8;
 /// Python's components are made of dozens of modules.

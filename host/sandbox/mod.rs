@@ -1,23 +1,22 @@
 //! Compiles plugins and runs them. Only this module and `capabilities` know wasmtime.
 
-mod binary;
+pub mod binary;
 mod cache;
 mod clock;
 mod code;
 mod compile;
 mod contract;
 mod engine;
-mod failure;
+mod engine_errors;
 mod functions;
+mod incompatible;
+mod interface;
 mod plain;
 mod run;
-mod spare;
+mod stopped;
 mod turn;
-mod unfit;
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, LazyLock, OnceLock};
-use std::time::Instant;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, anyhow};
 use tokio::sync::Semaphore;
@@ -26,12 +25,14 @@ use wasmtime::component::Linker;
 
 pub use self::cache::Cache;
 use self::clock::Clock;
-pub use self::code::{Code, Content, Interface, Lists, Questions, Reply, Request, Stop};
+pub use self::code::Code;
 use self::contract::Contract;
-pub use self::failure::Stopped;
-pub use self::run::{Job, Limits};
+pub use self::interface::{Content, Interface, Lists, Questions, Reply, Request, Stop};
+pub use self::plain::Docs;
+pub use self::run::Job;
+pub use self::stopped::Stopped;
 pub use self::turn::Turn;
-use crate::capabilities::{self, State, memory};
+use crate::capabilities::{self, State};
 
 pub static CACHE: LazyLock<Cache> = LazyLock::new(Cache::open);
 
@@ -74,9 +75,9 @@ pub fn is_cached(digest: &str) -> bool {
 
 /// Blocks, perhaps for seconds.
 pub fn compile(digest: &str, wasm: &[u8]) -> Result<Arc<Code>> {
-    let docs = binary::vet(wasm)?;
-    let component =
-        compile::and_cache(made(&ENGINE)?, &CACHE, digest, wasm).map_err(unfit::uncompilable)?;
+    let docs = binary::vet(wasm)?.docs;
+    let component = compile::and_cache(made(&ENGINE)?, &CACHE, digest, wasm)
+        .map_err(incompatible::uncompilable)?;
     if !Contract::is_claimed_by(&component) {
         CACHE.write(&docs_key(digest), docs);
     }
@@ -89,8 +90,7 @@ fn docs_key(digest: &str) -> String {
 }
 
 /// Asks a plugin what it offers.
-pub async fn list(code: &Code, job: Job) -> Result<Lists, Stopped> {
-    let code = Arc::new(code.for_listing());
+pub async fn list(code: Arc<Code>, job: Job) -> Result<Lists, Stopped> {
     run::run(&LISTINGS, code, job, |code, store, instance| Box::pin(code.list(store, instance)))
         .await
 }
@@ -107,22 +107,12 @@ pub async fn call(
     interface: Interface,
     request: Request,
 ) -> Result<Finished, Stopped> {
-    let (started, has_waited) = (Instant::now(), Arc::new(OnceLock::new()));
-    let report = has_waited.clone();
     let ended = run::run(&CALLS, code, job, move |code, store, instance| {
-        report.get_or_init(|| store.data().memory.has_waited());
         Box::pin(async move {
             let outcome = code.call(store, instance, interface, &request).await?;
-            Ok(Finished { outcome, read_environment: store.data().read_environment })
+            let &State { ref hosts, .. } = store.data();
+            Ok(Finished { outcome, read_environment: hosts.env.was_read })
         })
     });
-    let was_short_of_memory = || match has_waited.get() {
-        Some(has_waited) => has_waited.load(Relaxed),
-        // The instance never got as far as its call.
-        None => memory::was_short_since(started),
-    };
-    ended.await.map_err(|stopped| match stopped.limit() {
-        Some("timeout") if was_short_of_memory() => failure::short_of_memory(stopped),
-        _ => stopped,
-    })
+    ended.await
 }

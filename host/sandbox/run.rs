@@ -14,11 +14,11 @@ use tokio::time::timeout;
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
-use super::clock::{FIRST_SLICE_TICKS, TICK};
+use super::clock::TICK;
 use super::turn::MAX_TURN;
-use super::{CLOCK, Code, Stopped, Turn, failure, made, spare};
-use crate::capabilities::files::Activity;
-use crate::capabilities::{Access, Denials, Grants, State, progress};
+use super::{CLOCK, Code, Stopped, Turn, made};
+use crate::capabilities::memory::Allowance;
+use crate::capabilities::{Access, Activity, Grants, Scope, State};
 
 /// After this many slow calls, a plugin's next ones start on their own threads. One alone may only
 /// have lost its turn on a busy processor.
@@ -28,21 +28,12 @@ const TIME_TO_REPORT: Duration = Duration::from_secs(1);
 /// How many times that it gets while the disk is still making a change.
 const MAX_WAITS_FOR_DISK: usize = 10;
 
-#[derive(Clone, Copy)]
-pub struct Limits {
-    pub timeout: Duration,
-    pub memory_bytes: u64,
-}
-
 /// What one instance may reach and use.
 pub struct Job {
     pub grants: Arc<Grants>,
-    pub access: Access,
-    pub limits: Limits,
-    pub denials: Denials,
-    pub progress: Option<progress::Listener>,
-    /// Present if it holds a folder.
-    pub activity: Option<Arc<Activity>>,
+    pub scope: Scope,
+    pub timeout: Duration,
+    pub memory: Allowance,
     pub turn: Option<Turn>,
 }
 
@@ -50,7 +41,7 @@ pub struct Job {
 pub(super) async fn run<T: Send + 'static>(
     instances: &'static Semaphore,
     code: Arc<Code>,
-    mut job: Job,
+    Job { grants, scope, timeout: limit, memory, turn }: Job,
     entry: impl for<'a> FnOnce(
         &'a Code,
         &'a mut Store<State>,
@@ -59,8 +50,7 @@ pub(super) async fn run<T: Send + 'static>(
     + Send
     + 'static,
 ) -> Result<T, Stopped> {
-    let clock = made(&CLOCK).map_err(|error| error.to_string())?;
-    let (limits, turn) = (job.limits, job.turn.take());
+    let clock = made(&CLOCK).map_err(|error| Stopped::Crashed(error.to_string()))?;
     let admission = async {
         let turn = match turn {
             Some(turn) => Some(turn.wait().await),
@@ -69,28 +59,36 @@ pub(super) async fn run<T: Send + 'static>(
         (turn, instances.acquire().await)
     };
     let (turn, admitted) =
-        timeout(limits.timeout, admission).await.map_err(|_| failure::busy(limits))?;
+        timeout(limit, admission).await.map_err(|_| Stopped::Busy { waited: limit })?;
 
-    let activity = job.activity.clone().map(StopOnDrop);
-    let starts_here = !job.grants.may_block() && code.slow_streak.load(Relaxed) < SLOW_STREAK;
+    let (activity, has_waited) = (scope.activity.clone().map(StopOnDrop), memory.has_waited());
+    let may_block = grants.allow(|effects| effects.blocks);
+    let starts_here = !may_block && code.slow_streak.load(Relaxed) < SLOW_STREAK;
     // Closing files that were only read needn't hold up the reply.
-    let may_reply_first = job.grants.may_block() && job.access == Access::ReadOnly;
+    let may_reply_first = may_block && scope.access == Access::ReadOnly;
     let running = code.clone();
     let mut work = Box::pin(async move {
         let _ticking = clock.keep_ticking();
         let started = Instant::now();
         // Declared before the store, so that its place is given up only once the instance is gone.
         let admitted = admitted;
-        let (mut store, instance) = fresh_instance(&running, job).await;
-        let result = async { entry(&running, &mut store, instance?).await }.await;
+        let mut store = running.new_store(State::new(&grants, scope, memory));
+        let result = async {
+            let instance = running.start(&mut store).await?;
+            entry(&running, &mut store, instance).await
+        };
+        let result = result.await;
         if started.elapsed() < TICK {
             running.slow_streak.store(0, Relaxed);
         }
-        (result.map_err(|error| failure::crashed(&error, store.data(), limits)), (store, admitted))
+        let State { stderr, memory, .. } = store.data();
+        (
+            result.map_err(|error| Stopped::by(&error, &stderr.tail(), memory.limit)),
+            (store, admitted),
+        )
     });
     if starts_here {
-        if let Poll::Ready((result, instance)) = futures::poll!(&mut work) {
-            spare::after_reply(instance, code, limits.memory_bytes, clock);
+        if let Poll::Ready((result, _)) = futures::poll!(&mut work) {
             return result;
         }
         code.slow_streak.fetch_add(1, Relaxed);
@@ -118,7 +116,7 @@ pub(super) async fn run<T: Send + 'static>(
     };
     let in_time = tokio::select! {
         biased;
-        in_time = timeout(limits.timeout, &mut result) => in_time.ok(),
+        in_time = timeout(limit, &mut result) => in_time.ok(),
         never = pass_turn => never,
     };
     let ended = match (in_time, &activity) {
@@ -127,10 +125,10 @@ pub(super) async fn run<T: Send + 'static>(
     };
     match ended {
         Some(Ok(result)) => result,
-        Some(Err(_)) => {
-            Err("toolcrib failed while running the plugin. Its log says why.".to_owned().into())
-        }
-        None => Err(failure::timed_out(limits)),
+        Some(Err(_)) => Err(Stopped::Crashed(
+            "toolcrib failed while running the plugin. Its log says why.".into(),
+        )),
+        None => Err(Stopped::TimedOut { limit, waited_for_memory: has_waited.load(Relaxed) }),
     }
 }
 
@@ -162,17 +160,4 @@ async fn last_word<T>(
         }
     }
     None
-}
-
-/// The store is given even if starting fails, since it holds what the plugin printed.
-async fn fresh_instance(code: &Arc<Code>, job: Job) -> (Store<State>, anyhow::Result<Instance>) {
-    if let Some((mut store, instance)) = spare::take(code, &job) {
-        store.set_epoch_deadline(FIRST_SLICE_TICKS);
-        return (store, Ok(instance));
-    }
-    let Job { grants, access, limits, denials, progress, activity, .. } = job;
-    let state = State::new(grants, access, limits.memory_bytes, denials, progress, activity);
-    let mut store = code.new_store(state);
-    let instance = code.start(&mut store).await;
-    (store, instance)
 }

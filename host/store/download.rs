@@ -7,10 +7,9 @@ use anyhow::Result;
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
 use reqwest::redirect::Policy;
-use url::Url;
+use url::{Host, Url};
 
 use super::check_size;
-use super::remote::is_loopback;
 use crate::net;
 
 pub const CONNECT_TIME: Duration = Duration::from_secs(10);
@@ -55,4 +54,14 @@ pub async fn collect<E: std::error::Error + Send + Sync + 'static>(
         progress(bytes.len() as u64, length);
     }
     Ok(bytes)
+}
+
+/// Whether `HOST[:PORT][/PATH]` is on this machine, the one place where plain HTTP is allowed.
+pub fn is_loopback(address: &str) -> bool {
+    Url::parse(&format!("http://{address}")).is_ok_and(|url| match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    })
 }

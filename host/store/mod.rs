@@ -2,8 +2,8 @@
 //!
 //! Unlike the compile cache, it keeps what a config uses for good: a server starts offline from it.
 
+mod configs;
 mod download;
-mod pinners;
 mod registry;
 mod remote;
 mod removed;
@@ -16,7 +16,7 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
-pub use self::pinners::{note_config, noted_configs};
+pub use self::configs::{note_config, noted_configs};
 pub use self::remote::Remote;
 pub use self::removed::set_aside;
 use crate::{drafts, platform};

@@ -1,5 +1,6 @@
 //! Pulls a plugin that is laid out as a CNCF Wasm OCI artifact, with Docker's credentials.
 
+use std::error::Error;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -10,8 +11,7 @@ use oci_client::manifest::{ImageIndexEntry, WASM_LAYER_MEDIA_TYPE};
 use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference, RegistryOperation};
 
-use super::download::{CONNECT_TIME, Progress, STALL_TIME, collect};
-use super::remote::is_loopback;
+use super::download::{CONNECT_TIME, Progress, STALL_TIME, collect, is_loopback};
 use crate::net;
 use crate::text::{shorten, visible};
 
@@ -67,13 +67,19 @@ async fn connect(reference: &Reference, auth: &RegistryAuth) -> Result<Client> {
     };
     match connect_by(ClientProtocol::Https).await {
         Err(OciDistributionError::RequestError(error))
-            if is_loopback(reference.registry())
-                && !format!("{error:?}").contains("Certificate") =>
+            if is_loopback(reference.registry()) && !has_bad_certificate(&error) =>
         {
             Ok(connect_by(ClientProtocol::Http).await?)
         }
         connected => Ok(connected?),
     }
+}
+
+fn has_bad_certificate(error: &(dyn Error + 'static)) -> bool {
+    // An I/O error's `source` skips the error that it wraps.
+    let wrapped = error.downcast_ref().and_then(std::io::Error::get_ref).map(|it| it as &dyn Error);
+    matches!(error.downcast_ref(), Some(rustls::Error::InvalidCertificate(_)))
+        || wrapped.or(error.source()).is_some_and(has_bad_certificate)
 }
 
 async fn find_layer(client: &Client, reference: &Reference, auth: &RegistryAuth) -> Result<String> {

@@ -4,9 +4,9 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use url::{Host, Url};
+use url::Url;
 
-use super::download::{self, Progress};
+use super::download::{self, Progress, is_loopback};
 use super::registry;
 
 const MAX_TIME: Duration = Duration::from_secs(10 * 60);
@@ -76,14 +76,4 @@ impl fmt::Display for Remote {
             Self::Registry(reference) => write!(formatter, "oci://{reference}"),
         }
     }
-}
-
-/// Whether `HOST[:PORT][/PATH]` is on this machine, the one place where plain HTTP is allowed.
-pub fn is_loopback(address: &str) -> bool {
-    Url::parse(&format!("http://{address}")).is_ok_and(|url| match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    })
 }

@@ -3,11 +3,10 @@
 //! A config that was written or copied by hand may still pin one, and nothing tells us of that config
 //! until it is used. So they are set aside, and the first use takes one back.
 
-use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 const FOLDER: &str = "removed";
 const MAX_BYTES: u64 = 1 << 30;
@@ -18,7 +17,7 @@ pub fn set_aside(copy: &Path) -> io::Result<()> {
     fs::create_dir_all(&folder)?;
     File::options().write(true).open(copy)?.set_modified(SystemTime::now())?;
     fs::rename(copy, aside)?;
-    prune(&folder)
+    crate::platform::prune(&folder, MAX_BYTES, Duration::MAX)
 }
 
 /// Where `copy` can be read, once it is back in its place if it was set aside.
@@ -31,22 +30,4 @@ pub(super) fn take_back(copy: PathBuf) -> PathBuf {
 
 fn place_of(copy: &Path) -> PathBuf {
     copy.with_file_name(FOLDER).join(copy.file_name().unwrap_or_default())
-}
-
-/// Keeps those that were set aside last, up to the limit.
-fn prune(folder: &Path) -> io::Result<()> {
-    let described = folder.read_dir()?.flatten().filter_map(|entry| {
-        let metadata = entry.metadata().ok()?;
-        Some((Reverse(metadata.modified().ok()?), metadata.len(), entry.path()))
-    });
-    let mut copies: Vec<_> = described.collect();
-    copies.sort();
-    let mut total = 0;
-    for (_, length, path) in copies {
-        total += length;
-        if total > MAX_BYTES {
-            fs::remove_file(path)?;
-        }
-    }
-    Ok(())
 }

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use super::server::{CONFIG, Server, TOKEN};
 use crate::assert_contains;
-use crate::harness::{ERAS, Era, Home, json};
+use crate::harness::{ERAS, Era, Home, Value, json};
 
 const TOKEN_FILE: &str = "config/toolcrib/token";
 
@@ -223,4 +223,27 @@ fn the_health_check_fails_while_the_config_is_broken() {
     assert!(why.contains("config is broken") && !why.contains("private_words"), "{why}");
     home.config(CONFIG);
     assert_eq!(health.send().status, 200);
+}
+
+#[test]
+fn the_tokens_holder_is_the_principal_in_the_audit_log_and_in_undo_records() {
+    let config = format!("audit = '~/audit'\n{CONFIG}[plugins.fs]\nwrite = ['~/work']");
+    let home = Home::with("hello", &config);
+    home.write("work/notes", "0");
+    let server = Server::start(&home);
+    for (count, era) in ERAS.into_iter().enumerate() {
+        let edit =
+            json!({ "path": "notes", "old": count.to_string(), "new": (count + 1).to_string() });
+        server.caller(era).call("fs__edit", edit).send().result().ok();
+    }
+    home.run(&["call", "fs__edit", "path=notes", "old=2", "new=3"]).ok();
+
+    let principal = |json: &str| serde_json::from_str::<Value>(json).unwrap()["principal"].take();
+    let logged = Vec::from_iter(home.read("audit").lines().map(principal));
+    assert_eq!(logged, ["token", "token", "local"]);
+    let kept = fs::read_dir(home.path(".local/state/toolcrib/undo")).unwrap();
+    let mut records = Vec::from_iter(kept.map(|entry| entry.unwrap().path()));
+    records.retain(|file| file.extension().is_some_and(|end| end == "json"));
+    records.sort();
+    assert_eq!(Vec::from_iter(records.iter().map(|file| principal(&home.read(file)))), logged);
 }

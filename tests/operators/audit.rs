@@ -36,7 +36,7 @@ fn a_call_gets_one_private_line_without_its_arguments() {
         humantime::parse_rfc3339(line["time"].take().as_str().unwrap()).unwrap();
         assert!(line["duration_ms"].take().as_f64().unwrap() > 0.0);
         let expected = json!({
-            "time": null, "pid": client.child.id(), "event": "call", "client": "tests 1",
+            "time": null, "pid": client.child.id(), "event": "call", "principal": "local", "client": "tests 1",
             "tool": "probe__repeat", "plugin": "probe", "digest": super::digest("probe"),
             "outcome": "ok", "duration_ms": null, "approval": "not_needed", "denied": [],
         });

@@ -52,9 +52,9 @@ fn it_shows_modes_and_reach_but_no_secret() {
       tool fs__delete    not served: it lacks a grant
 
     hello (~/config/toolcrib/plugins/hello.wasm)
+      sees the variable  KEY
       sends requests to  https://api.example
       with the header    authorization, to https://api.example
-      sees the variable  KEY
       limits             2m, 256.0 MiB
       tool hello__greet  on
 
@@ -89,6 +89,15 @@ fn each_fault_is_named_and_fails_it() {
         assert_contains!(faults.join("\n"), fault);
         assert_eq!(ran.err(), "error: found 1 fault\n", "{config}");
     }
+}
+
+#[test]
+fn a_tool_that_a_misspelling_turns_off_is_not_said_to_lack_a_grant() {
+    let home = Home::new();
+    home.config("[plugins.calc]\ntools = { evl = 'off' }");
+    let printed = home.run(&["check"]).stdout;
+    let row = printed.lines().find(|line| line.contains("tool calc__eval")).unwrap();
+    assert!(row.ends_with("not served: `evl` in `tools` may be a misspelling of it"), "{row}");
 }
 
 #[test]

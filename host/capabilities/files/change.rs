@@ -6,9 +6,10 @@ use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 
 use super::error::{Error, ErrorCode, Result};
+use super::guard::{Place, Use};
 use super::open::OpenFolder;
 use super::pattern::names;
-use super::resolve::{Place, Target, Use};
+use super::resolve::Target;
 use super::rules::{Limit, join};
 use super::saving::refuse;
 use super::{Guard, os};
@@ -111,7 +112,7 @@ impl Guard<'_> {
             )));
         }
         self.budget().spend_on_entry()?;
-        self.saver().create(&link, || os::symlink(Path::new(contents), &link))
+        self.saver().create(&link, || os::symlink(Path::new(contents), &link.dir, &link.name))
     }
 
     pub fn unpinned(&mut self, at: At) -> Result<Target> {

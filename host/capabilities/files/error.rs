@@ -1,18 +1,18 @@
 //! Why a use of a file failed: a code for the guest and, if the guard refused it, words for people.
 
-use std::{fmt, io};
+use std::io;
 
 use wasmtime_wasi::p2::FsError;
 pub use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use super::Grant;
-use super::resolve::Use;
 use super::rules::{Limit, Verdict};
 use crate::capabilities::remedy;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{code}")]
 pub struct Error {
     pub code: ErrorCode,
     pub denial: Option<String>,
@@ -72,23 +72,14 @@ impl From<Error> for FsError {
     }
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.code.fmt(formatter)
-    }
-}
-
-impl std::error::Error for Error {}
-
 /// The guard's refusals, each with its remedy.
 impl Grant {
-    pub(super) fn outside(&self, path: &str, to: Use) -> Error {
+    pub(super) fn outside(&self, path: &str, key: &str) -> Error {
         let names: Vec<_> = self.folders.iter().map(|folder| &*folder.name).collect();
         let cause = match &names[..] {
             [] => format!("No folder is granted to {}.", self.plugin),
             _ => format!("{path} is outside the granted folders: {}.", names.join(", ")),
         };
-        let key = if to == Use::Change { "write" } else { "read" };
         self.refuse(ErrorCode::Access, &cause, &format!("{key} = [\"FOLDER\"]")).at(path)
     }
 

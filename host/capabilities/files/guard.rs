@@ -9,16 +9,16 @@ use cap_std::fs::Dir;
 
 use super::activity::Activity;
 use super::error::{Error, ErrorCode, Result};
-use super::links::Targets;
+use super::grant::links::Targets;
 use super::pattern::names;
-use super::resolve::{Place, Use};
 use super::rules::{Limit, Verdict, join};
 use super::saving::{Draft, Saver};
 use super::stream::Budget;
 use super::{Grant, os};
-use crate::capabilities::Access;
+use crate::capabilities::{Access, Scope};
 
 /// Its parts are made when they are first needed, so a call that uses no file pays for none.
+#[derive(Default)]
 pub struct State {
     access: Access,
     activity: Option<Arc<Activity>>,
@@ -38,26 +38,29 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(access: Access, activity: Option<Arc<Activity>>) -> Self {
-        let (budget, roots, targets, visited, drafts, saver, knows_its_folder) = Default::default();
+    pub fn new(&Scope { access, ref activity, .. }: &Scope) -> Self {
         let started = (access == Access::ReadWrite).then(SystemTime::now);
-        Self {
-            access,
-            activity,
-            budget,
-            roots,
-            targets,
-            visited,
-            drafts,
-            saver,
-            started,
-            knows_its_folder,
-        }
+        Self { access, activity: activity.clone(), started, ..Self::default() }
     }
 
     pub(super) fn activity(&mut self) -> &Arc<Activity> {
         self.activity.get_or_insert_default()
     }
+}
+
+/// A real path, with no links in it.
+#[derive(Clone)]
+pub struct Place {
+    pub path: String,
+    pub verdict: Verdict,
+    /// The open folder. The disk is never touched outside the grant, or beneath what is missing.
+    pub dir: Option<Arc<Dir>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Read,
+    Change,
 }
 
 pub struct Guard<'a> {
@@ -68,7 +71,7 @@ pub struct Guard<'a> {
 impl Guard<'_> {
     pub fn check(&self, path: &str, verdict: &Verdict, to: Use) -> Result<()> {
         let Some(folder) = verdict.folder.map(|index| &self.grant.folders[index]) else {
-            return Err(self.grant.outside(path, to));
+            return Err(self.grant.outside(path, if to == Use::Change { "write" } else { "read" }));
         };
         let limit = verdict.own.max(verdict.by_name);
         match to {

@@ -6,23 +6,23 @@ use cap_std::fs::{FileType, ReadDir};
 use wasmtime_wasi::p2::bindings::sync::filesystem::types::{DescriptorType, DirectoryEntry};
 
 use super::error::Result;
+use super::guard::Use;
 use super::open::OpenFolder;
-use super::resolve::Use;
-use super::stream::Slot;
+use super::stream::OpenPermit;
 use super::{Guard, secrets};
 use crate::drafts;
 
 pub struct Listing {
     folder: Arc<OpenFolder>,
     entries: ReadDir,
-    _slot: Slot,
+    _permit: OpenPermit,
 }
 
 impl Guard<'_> {
     pub fn list(&mut self, folder: &Arc<OpenFolder>) -> Result<Listing> {
         let entries = self.resolve(&folder.place, ".", false, Use::Read)?.dir.entries()?;
         self.visit(&folder.place);
-        Ok(Listing { folder: folder.clone(), entries, _slot: self.budget().slot()? })
+        Ok(Listing { folder: folder.clone(), entries, _permit: self.budget().permit()? })
     }
 
     pub fn next_entry(&mut self, listing: &mut Listing) -> Result<Option<DirectoryEntry>> {

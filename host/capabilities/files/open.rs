@@ -10,11 +10,12 @@ use wasmtime_wasi::p2::bindings::sync::filesystem::types::{DescriptorFlags, Open
 
 use super::entry::Entry;
 use super::error::{Error, ErrorCode, Result};
-use super::resolve::{Place, Target, Use};
+use super::guard::{Place, Use};
+use super::resolve::Target;
 use super::rules::Limit;
 use super::saving::{Draft, Write};
 use super::secrets::Screen;
-use super::stream::{OpenFile, Slot};
+use super::stream::{OpenFile, OpenPermit};
 use super::{Guard, os};
 use crate::drafts;
 
@@ -27,7 +28,7 @@ pub struct OpenFolder {
     pub place: Place,
     /// Whether this is the preopen `.`, where libc sends each path that no other preopen claims.
     pub is_fallback: bool,
-    _slot: Slot,
+    _permit: OpenPermit,
 }
 
 impl Descriptor {
@@ -76,7 +77,7 @@ impl Guard<'_> {
     }
 
     fn hold(&mut self, place: Place, is_fallback: bool) -> Result<Descriptor> {
-        let folder = OpenFolder { place, is_fallback, _slot: self.budget().slot()? };
+        let folder = OpenFolder { place, is_fallback, _permit: self.budget().permit()? };
         Ok(Descriptor::Folder(Arc::new(folder)))
     }
 
@@ -148,7 +149,7 @@ impl Guard<'_> {
         flags: DescriptorFlags,
         to: Use,
     ) -> Result<OpenFile> {
-        let slot = self.budget().slot()?;
+        let permit = self.budget().permit()?;
         let mut options = OpenOptions::new();
         // The host reads a file that the guest only writes, to keep it for undo.
         options.read(true).write(to == Use::Change);
@@ -182,7 +183,7 @@ impl Guard<'_> {
             verdict,
             screen,
             writer,
-            slot,
+            permit,
         })
     }
 

@@ -166,10 +166,8 @@ mod system {
     use std::os::unix::fs::{FileExt, MetadataExt};
     use std::path::Path;
 
-    use cap_std::fs::{OpenOptions, OpenOptionsExt};
+    use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
     use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
-
-    use crate::capabilities::files::entry::Entry;
 
     pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
         file.read_at(bytes, offset)
@@ -191,8 +189,8 @@ mod system {
         options.mode(0o600);
     }
 
-    pub fn symlink(contents: &Path, at: &Entry) -> io::Result<()> {
-        at.dir.symlink_contents(contents, &at.name)
+    pub fn symlink(contents: &Path, dir: &Dir, name: &str) -> io::Result<()> {
+        dir.symlink_contents(contents, name)
     }
 
     /// Whether this user owns the folder, and not everybody may write to it.
@@ -210,9 +208,7 @@ mod system {
     use std::os::windows::fs::FileExt;
     use std::path::Path;
 
-    use cap_std::fs::OpenOptions;
-
-    use crate::capabilities::files::entry::Entry;
+    use cap_std::fs::{Dir, OpenOptions};
 
     pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
         file.seek_read(bytes, offset)
@@ -229,8 +225,8 @@ mod system {
 
     pub fn create_private(_: &mut OpenOptions) {}
 
-    pub fn symlink(contents: &Path, at: &Entry) -> io::Result<()> {
-        cap_fs_ext::DirExt::symlink(&*at.dir, contents, &at.name)
+    pub fn symlink(contents: &Path, dir: &Dir, name: &str) -> io::Result<()> {
+        cap_fs_ext::DirExt::symlink(dir, contents, name)
     }
 
     pub fn is_own_folder(path: &Path) -> bool {

@@ -9,6 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::entry::Entry;
 use super::error::{Error, ErrorCode, Result};
+use super::guard::{Place, Use};
 use super::pattern::names;
 use super::rules::{Limit, Verdict, join};
 use super::{Guard, os, secrets};
@@ -18,15 +19,6 @@ const MAX_PATH_BYTES: usize = 4096;
 const MAX_LINKS: usize = 40;
 /// Each `..` walks down from the top again, so the work needs a bound of its own.
 const MAX_STEPS: usize = 10_000;
-
-/// A real path, with no links in it.
-#[derive(Clone)]
-pub struct Place {
-    pub path: String,
-    pub verdict: Verdict,
-    /// The open folder. The disk is never touched outside the grant, or beneath what is missing.
-    pub dir: Option<Arc<Dir>>,
-}
 
 /// What a path names.
 pub struct Target {
@@ -47,12 +39,6 @@ impl Target {
     pub fn existing(&self) -> Result<&Metadata> {
         Ok(self.found.as_ref().ok_or(ErrorCode::NoEntry)?)
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Use {
-    Read,
-    Change,
 }
 
 #[expect(clippy::large_enum_variant, reason = "it is returned and matched at once")]

@@ -6,8 +6,9 @@
 use std::path::Path;
 
 use super::error::{Error, ErrorCode, Result};
+use super::guard::Use;
 use super::open::OpenFolder;
-use super::resolve::{Target, Use};
+use super::resolve::Target;
 use super::{Guard, os};
 
 impl Guard<'_> {

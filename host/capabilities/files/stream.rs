@@ -32,16 +32,16 @@ pub struct Budget {
 }
 
 /// Counts as one open file until it is dropped.
-pub struct Slot(Arc<Budget>);
+pub struct OpenPermit(Arc<Budget>);
 
 impl Budget {
-    pub fn slot(self: &Arc<Self>) -> Result<Slot> {
-        let slot = Slot(self.clone());
+    pub fn permit(self: &Arc<Self>) -> Result<OpenPermit> {
+        let permit = OpenPermit(self.clone());
         if self.open.fetch_add(1, Relaxed) >= MAX_OPEN {
             let denial = format!("One call may hold {MAX_OPEN} files open. Close some first.");
             return Err(Error::denied(ErrorCode::Quota, denial));
         }
-        Ok(slot)
+        Ok(permit)
     }
 
     pub fn spend_on_entry(&self) -> Result<()> {
@@ -65,7 +65,7 @@ impl Budget {
     }
 }
 
-impl Drop for Slot {
+impl Drop for OpenPermit {
     fn drop(&mut self) {
         self.0.open.fetch_sub(1, Relaxed);
     }
@@ -81,7 +81,7 @@ pub struct OpenFile {
     pub screen: Option<(Mutex<Screen>, Arc<Grant>)>,
     /// If it was opened for writing.
     pub writer: Option<(Arc<Mutex<Saver>>, Mutex<Writer>)>,
-    pub slot: Slot,
+    pub permit: OpenPermit,
 }
 
 impl OpenFile {
@@ -105,7 +105,7 @@ impl OpenFile {
     /// With no offset, appends.
     pub fn write(&self, bytes: &[u8], offset: Option<u64>) -> Result<()> {
         self.require(DescriptorFlags::WRITE)?;
-        self.slot.0.spend(bytes.len() as u64)?;
+        self.permit.0.spend(bytes.len() as u64)?;
         let Some(offset) = offset else { return self.change(Write::Append(bytes)) };
         self.spend_on_growth(offset)?;
         self.spare_keys(offset, bytes.len())?;
@@ -136,7 +136,7 @@ impl OpenFile {
 
     /// A gap takes room on disks that have no sparse files.
     fn spend_on_growth(&self, size: u64) -> Result<()> {
-        self.slot.0.spend(size.saturating_sub(self.file.metadata()?.len()))
+        self.permit.0.spend(size.saturating_sub(self.file.metadata()?.len()))
     }
 
     pub fn require(&self, flag: DescriptorFlags) -> Result<()> {

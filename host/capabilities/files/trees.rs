@@ -10,8 +10,9 @@ use super::Guard;
 use super::change::{At, check_unpinned, lasting, parent};
 use super::entry::Entry;
 use super::error::{Error, ErrorCode, Result};
+use super::guard::{Place, Use};
 use super::os::identity;
-use super::resolve::{Place, Target, Use};
+use super::resolve::Target;
 use super::rules::Verdict;
 use super::saving::{Totals, Tree, changed_meanwhile, failed, refuse};
 

@@ -12,17 +12,13 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::helper::{ANSWER_MARK, Request};
-use super::nvml::{Driver, Unavailable};
+use super::nvml::{Absence, Driver, Unavailable};
 use super::os;
 use super::wit::{Device, Machine, Report};
 
 /// Open handles block a GPU reset and keep a laptop's GPU awake, but can take seconds to get.
 const IDLE: Duration = Duration::from_secs(10);
 const MAX_LINE_BYTES: u64 = 4 << 20;
-
-/// The machine has no NVIDIA driver, or no GPU.
-#[derive(Clone)]
-pub struct Absence(pub String);
 
 type Outcome = Result<Report, Absence>;
 
@@ -82,7 +78,7 @@ impl Helper {
                 // A new process loads the library anew, in case it has been mended.
                 self.stop().await;
                 return match unavailable {
-                    Unavailable::Absent(message) => Err(Absence(message)),
+                    Unavailable::Absent(absence) => Err(absence),
                     Unavailable::Broken(message) => Ok(Report::failed(host, message)),
                 };
             }

@@ -24,15 +24,34 @@ pub struct Driver {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Unavailable {
-    /// This machine isn't one with GPUs.
-    Absent(String),
+    Absent(Absence),
     Broken(String),
+}
+
+/// Why this machine isn't one with GPUs.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Absence {
+    DriverNotInstalled,
+    DriverNotLoaded,
+    NoGpu,
+}
+
+impl Absence {
+    pub fn message(self) -> &'static str {
+        match self {
+            Self::DriverNotInstalled => "No NVIDIA driver is installed on this machine.",
+            Self::DriverNotLoaded => "No NVIDIA driver is loaded on this machine.",
+            Self::NoGpu => "The NVIDIA driver is loaded, but sees no GPU.",
+        }
+    }
 }
 
 impl Unavailable {
     pub fn into_message(self) -> String {
-        let (Self::Absent(message) | Self::Broken(message)) = self;
-        message
+        match self {
+            Self::Absent(absence) => absence.message().to_owned(),
+            Self::Broken(message) => message,
+        }
     }
 }
 
@@ -40,11 +59,9 @@ impl From<NvmlError> for Unavailable {
     fn from(error: NvmlError) -> Self {
         match error {
             NvmlError::LibloadingError(_) | NvmlError::LibraryNotFound => {
-                Self::Absent("No NVIDIA driver is installed on this machine.".into())
+                Self::Absent(Absence::DriverNotInstalled)
             }
-            NvmlError::DriverNotLoaded => {
-                Self::Absent("No NVIDIA driver is loaded on this machine.".into())
-            }
+            NvmlError::DriverNotLoaded => Self::Absent(Absence::DriverNotLoaded),
             other => Self::Broken(explain(other)),
         }
     }
@@ -65,7 +82,7 @@ fn explain(error: NvmlError) -> String {
 pub fn driver(nvml: &Nvml) -> Result<Driver, Unavailable> {
     let gpu_count = nvml.device_count()?;
     if gpu_count == 0 {
-        return Err(Unavailable::Absent("The NVIDIA driver is loaded, but sees no GPU.".into()));
+        return Err(Unavailable::Absent(Absence::NoGpu));
     }
     let cuda_version = nvml.sys_cuda_driver_version().ok().map(|version| {
         format!("{}.{}", cuda_driver_version_major(version), cuda_driver_version_minor(version))

@@ -1,5 +1,3 @@
-//! The `[gpu]` table of the config.
-
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -7,10 +5,30 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use crate::config::{Template, Timeout};
+use crate::values::{Template, Timeout};
 
 /// Under the 30 s that a call gets, so that the sources that did answer are still reported.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
+
+crate::keys::keys! {
+    PluginKeys {
+        /// Whether it may query GPUs. True by default for the bundled `gpu` only.
+        gpu: Option<bool>,
+    }
+}
+
+crate::keys::keys! {
+    ServerKeys {
+        /// Where to look for GPUs, beyond this machine.
+        gpu: Settings,
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Needs {
+    pub gpu: bool,
+}
 
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -1,16 +1,19 @@
 //! Asks every source side by side, and joins their reports.
 
 use std::collections::HashMap;
+use std::sync::{Arc, Mutex, Weak};
 
 use futures::future::{OptionFuture, join_all};
 use tokio::time::Instant;
 
 use super::clean::clean;
 use super::local::Local;
+use super::nvml::Absence;
 use super::prometheus::Prometheus;
 use super::settings::Settings;
 use super::wit::{Machine, Report};
 use super::{os, ssh};
+use crate::capabilities::Findings;
 use crate::text::{did_you_mean, one_line, shorten};
 
 pub struct Sources {
@@ -20,15 +23,42 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Starts nothing until the first query.
-    pub fn new(settings: &Settings) -> Self {
-        let prometheus = settings.prometheus.clone().map(Prometheus::new);
-        Self { settings: settings.clone(), local: Local::default(), prometheus }
+    /// All plugins share one NVML helper, which also outlasts a reload. Nothing starts until a query.
+    pub fn shared(settings: &Settings) -> Arc<Self> {
+        static LAST: Mutex<Weak<Sources>> = Mutex::new(Weak::new());
+        let mut last = LAST.lock().unwrap();
+        let sources =
+            last.upgrade().filter(|last| last.settings == *settings).unwrap_or_else(|| {
+                let prometheus = settings.prometheus.clone().map(Prometheus::new);
+                Arc::new(Self { settings: settings.clone(), local: Local::default(), prometheus })
+            });
+        *last = Arc::downgrade(&sources);
+        sources
+    }
+
+    /// A row for each machine that answered, and a fault for each that didn't.
+    pub async fn check(&self) -> Findings {
+        let (report, absence) = self.survey(None).await.unwrap_or((Report::empty(), None));
+        let rows = report.machines.into_iter().map(|machine| {
+            (machine.name, format!("{} GPU(s), through {}", machine.devices.len(), machine.source))
+        });
+        let problems = report.problems.into_iter().map(|it| (it.machine, it.message));
+        // The GPU tools are on by default, and most machines have no GPU.
+        let is_ordinary = absence.is_some_and(|absence| absence != Absence::NoGpu);
+        let (ordinary, faults): (Vec<_>, _) = problems.partition(|_| is_ordinary);
+        let faults = faults.iter().map(|(name, message)| format!("GPU source {name}: {message}"));
+        let (rows, faults) = (rows.chain(ordinary).collect(), faults.collect());
+        Findings { heading: "GPU sources", rows, faults }
     }
 
     /// Fails only when no source knows the `wanted` machine. That name comes from a model, so it only
     /// chooses among the operator's sources and is never sent anywhere.
     pub async fn query(&self, wanted: Option<&str>) -> Result<Report, String> {
+        Ok(self.survey(wanted).await?.0)
+    }
+
+    /// Also gives why this machine has no GPU, if the report says so.
+    async fn survey(&self, wanted: Option<&str>) -> Result<(Report, Option<Absence>), String> {
         let timeout = self.settings.timeout();
         let deadline = Instant::now() + timeout;
         let is_wanted = |name: &str| wanted.is_none_or(|wanted| is_named(name, wanted));
@@ -55,18 +85,16 @@ impl Sources {
             }
             Err(error) => Report::failed("prometheus", format!("{error:#}")),
         });
-        let local = local.map(|local| match local {
-            Ok(report) => report,
-            // With a fleet, a machine with no GPU of its own is the ordinary case.
-            Err(_) if has_fleet && wanted.is_none() => Report::empty(),
-            Err(absence) => Report::failed(&here, absence.0),
-        });
+        // With a fleet, a machine with no GPU of its own is the ordinary case.
+        let local = local.filter(|local| local.is_ok() || !has_fleet || wanted.is_some());
+        let absence = local.as_ref().and_then(|local| local.as_ref().err().copied());
+        let local = local.map(|it| it.unwrap_or_else(|why| Report::failed(&here, why.message())));
 
         let mut report = join(local.into_iter().chain(servers).chain(cluster));
         clean(&mut report);
         match wanted {
             Some(wanted) if report == Report::empty() => Err(unknown_host(wanted, here, known)),
-            _ => Ok(report),
+            _ => Ok((report, absence)),
         }
     }
 }

@@ -24,7 +24,8 @@ const RESERVED_V4: [([u8; 4], u32); 13] = [
 /// The client connects to exactly what this returns, so a name can't change after its check.
 pub struct PublicOnly;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("it has a loopback, private or link-local address")]
 pub struct NotPublic;
 
 impl Resolve for PublicOnly {
@@ -35,14 +36,6 @@ impl Resolve for PublicOnly {
         })
     }
 }
-
-impl std::fmt::Display for NotPublic {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("it has a loopback, private or link-local address")
-    }
-}
-
-impl std::error::Error for NotPublic {}
 
 fn vet(found: Vec<SocketAddr>) -> Result<Addrs, NotPublic> {
     let is_public = |socket: &SocketAddr| match socket.ip() {

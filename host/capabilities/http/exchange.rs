@@ -14,19 +14,17 @@ use tokio::sync::OwnedSemaphorePermit;
 use url::Url;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
 
+use super::fault::{Fault, MAX_BODY_BYTES, MAX_REDIRECTS};
 use super::route::{PROXIES, Route};
-use super::{Fault, Origin};
-use crate::capabilities::{Denials, Grants};
+use super::{Grant, Origin};
+use crate::capabilities::Denials;
 
-pub const MAX_BODY_BYTES: usize = 64 << 20;
-pub const MAX_OPEN_REQUESTS: usize = 128;
-pub const MAX_REDIRECTS: usize = 10;
 /// The first makes a tunnel. The others echo the request, added headers and all.
 const REFUSED_METHODS: [&str; 3] = ["CONNECT", "TRACE", "TRACK"];
 
 #[derive(Clone)]
 pub struct Exchange {
-    pub grants: Arc<Grants>,
+    pub grant: Arc<Grant>,
     pub denials: Denials,
     /// Moves on at each redirect.
     pub url: Url,
@@ -55,11 +53,11 @@ impl Exchange {
         }
         let mut body = (!body.is_end_stream()).then(|| self.clone().upload(body));
         for _ in 0..=MAX_REDIRECTS {
-            let route = Route::to(&self.url, &self.grants.http, &PROXIES)?;
+            let route = Route::to(&self.url, &self.grant, &PROXIES)?;
             let mut request = reqwest::Request::new(head.method.clone(), self.url.clone());
             *request.body_mut() = body.take();
             *request.headers_mut() = head.headers.clone();
-            if let Some(added) = self.grants.http.headers.get(&Origin::of(&self.url)) {
+            if let Some(added) = self.grant.headers.get(&Origin::of(&self.url)) {
                 request.headers_mut().extend(added.clone());
             }
             let client = route.client().await.map_err(Fault::Transport)?;
@@ -103,7 +101,7 @@ impl Exchange {
     }
 
     fn fail(&self, fault: Fault) -> Error {
-        fault.report(&self.url, &self.grants, &self.denials)
+        fault.report(&self.url, &self.grant, &self.denials)
     }
 }
 

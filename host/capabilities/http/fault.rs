@@ -5,11 +5,14 @@ use std::io;
 use url::Url;
 use wasmtime_wasi_http::Error;
 
-use super::Origin;
 use super::address::NotPublic;
-use super::exchange::{MAX_BODY_BYTES, MAX_OPEN_REQUESTS, MAX_REDIRECTS};
-use crate::capabilities::{Denials, Grants, remedy};
+use super::{Grant, Origin};
+use crate::capabilities::{Denials, remedy};
 use crate::text::shorten;
+
+pub const MAX_BODY_BYTES: usize = 64 << 20;
+pub const MAX_OPEN_REQUESTS: usize = 128;
+pub const MAX_REDIRECTS: usize = 10;
 
 pub enum Fault {
     NotGranted,
@@ -32,10 +35,10 @@ impl From<reqwest::Error> for Fault {
 }
 
 impl Fault {
-    pub fn report(self, url: &Url, grants: &Grants, denials: &Denials) -> Error {
+    pub fn report(self, url: &Url, grant: &Grant, denials: &Denials) -> Error {
         let origin = Origin::of(url);
         let name = shorten(&origin.to_string(), 300).into_owned();
-        let allow = remedy(&grants.plugin, &grants.http.line_with(&[origin]));
+        let allow = remedy(&grant.plugin, &format!("http = {}", grant.list_with(&[origin])));
         let allow = shorten(&allow, 2000);
         let over = format!("over the limit of {} MiB", MAX_BODY_BYTES >> 20);
         let kind = self.refusal();

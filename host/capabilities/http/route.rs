@@ -9,8 +9,9 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 use super::address::PublicOnly;
+use super::fault::Fault;
 use super::origin::has_userinfo;
-use super::{Fault, Grant, Origin};
+use super::{Grant, Origin};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_IDLE_PER_ORIGIN: usize = 8;

@@ -2,57 +2,47 @@
 //! request, so each is posted by itself, and their streams are joined.
 
 use std::convert::Infallible;
-use std::sync::Arc;
 
 use bytes::Bytes;
+use futures::future::BoxFuture;
 use futures::stream::{self, BoxStream};
 use futures::{FutureExt, StreamExt};
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
-use http::request::Parts;
-use http::{HeaderValue, StatusCode};
+use http::{HeaderMap, HeaderValue, StatusCode};
 use http_body::Frame;
 use http_body_util::{BodyExt, BodyStream, StreamBody};
 use rmcp::ErrorData;
 use rmcp::model::{JsonRpcMessage, RequestId};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
+use tokio_util::task::TaskTracker;
 
 use super::body::{self, Kind};
-use super::endpoint::Endpoint;
-use super::gauge::Share;
-use super::policy::Policy;
-use super::refusal::{Response, json, plain};
+use super::refusal::{Refusal, Response, json, plain};
 use crate::mcp::wire::{self, Rejection};
 
 type Event = Result<Frame<Bytes>, Infallible>;
 
-struct Message {
+pub struct Message {
     /// Present in a request.
     id: Option<RequestId>,
     kind: Kind,
     text: Bytes,
 }
 
-/// `text` is a part of `body`. If the first message is refused, so is the batch, and none of it runs.
+/// If the first message is refused, so is the batch, and none of it runs.
 pub async fn answer(
-    endpoint: &Arc<Endpoint>,
-    policy: &Arc<Policy>,
-    head: Parts,
-    (body, text): (&Bytes, &str),
-    weight: Share,
+    split: Result<(Vec<Message>, Vec<Value>), Rejection>,
+    post: impl Fn(Kind, Bytes) -> BoxFuture<'static, Result<Response, Refusal>> + Send + 'static,
+    work: &TaskTracker,
 ) -> Response {
-    let (messages, rejections) = match split(&head, body, text) {
+    let (messages, rejections) = match split {
         Ok(split) => split,
         Err(Rejection(reply)) => return json(StatusCode::BAD_REQUEST, &reply),
     };
     let has_requests = messages.iter().any(|message| message.id.is_some());
-    let shared = (endpoint.clone(), policy.clone(), head, Arc::new(weight));
     let post = move |Message { id, kind, text }| {
-        let (endpoint, policy, head, weight) = shared.clone();
-        async move {
-            let response = endpoint.post(head, kind, text, weight, &policy).await;
-            (id, response.unwrap_or_else(Response::from))
-        }
+        post(kind, text).map(|response| (id, response.unwrap_or_else(Response::from)))
     };
     let mut responses = stream::iter(messages).then(post).boxed();
     if !has_requests {
@@ -74,7 +64,7 @@ pub async fn answer(
     let replies = stream::iter(first).chain(responses).flat_map_unordered(None, events);
     let mut all = stream::iter(rejections).map(event).chain(replies);
     let (sender, mut receiver) = mpsc::channel(1);
-    endpoint.work.spawn(async move {
+    work.spawn(async move {
         // Hanging up cancels nothing in this revision, so every message is posted all the same.
         while let Some(event) = all.next().await {
             let _ = sender.send(event).await;
@@ -87,11 +77,15 @@ pub async fn answer(
     response
 }
 
-/// The messages, and the replies to the entries that aren't any.
-fn split(head: &Parts, body: &Bytes, text: &str) -> Result<(Vec<Message>, Vec<Value>), Rejection> {
+/// The messages, and the replies to the entries that aren't any. `text` is a part of `body`.
+pub fn split(
+    headers: &HeaderMap,
+    body: &Bytes,
+    text: &str,
+) -> Result<(Vec<Message>, Vec<Value>), Rejection> {
     // Clients of later revisions must name theirs in this header.
-    let revision = head.headers.get("mcp-protocol-version").map(|it| it.to_str().unwrap_or("?"));
-    let in_session = head.headers.contains_key("mcp-session-id");
+    let revision = headers.get("mcp-protocol-version").map(|it| it.to_str().unwrap_or("?"));
+    let in_session = headers.contains_key("mcp-session-id");
     let entries =
         wire::batch(text, in_session.then(|| revision.unwrap_or(wire::LAST_WITH_BATCHES)))?;
     let (mut messages, mut rejections) = (Vec::new(), Vec::new());

@@ -1,6 +1,7 @@
 //! A request's body: read within limits, and made ready for rmcp.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use bytes::Bytes;
 use http::StatusCode;
@@ -13,10 +14,11 @@ use tokio::time::timeout;
 
 use super::gauge::Share;
 use super::refusal::Refusal;
-use super::stall::STALL_TIME;
 use crate::json;
 use crate::mcp::wire::{MAX_MESSAGE_BYTES, TOO_LONG, prepare_arguments};
 
+/// How long a client may neither send the rest of a request nor take more of a reply.
+pub const STALL_TIME: Duration = Duration::from_secs(30);
 /// What all large bodies together may weigh, from their first byte until their calls end.
 const MAX_HELD_BYTES: usize = 256 << 20;
 /// Bodies up to this size don't count, so that large ones can't crowd them out.

@@ -15,17 +15,18 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
+use tokio_io_timeout::TimeoutWriter;
 
+use super::body::STALL_TIME;
 use super::endpoint::Endpoint;
 use super::gauge::{Gauge, Share};
 use super::refusal::{Refusal, Response};
-use super::stall::Impatient;
 
 /// Also how long an idle connection is kept. Proxies keep theirs for 60 s, and must close first.
 const HEADER_TIME: Duration = Duration::from_secs(75);
 const MAX_HEADER_BYTES: usize = 64 << 10;
 /// After this long without showing the token, a connection gives way to a new one at the cap.
-const STRANGER_TIME: Duration = Duration::from_secs(1);
+const TIME_TO_AUTHENTICATE: Duration = Duration::from_secs(1);
 /// Beyond these, connections over the cap are closed without a word.
 const MAX_BEING_REFUSED: usize = 128;
 const REFUSAL_TIME: Duration = Duration::from_secs(1);
@@ -34,7 +35,7 @@ const LAST_REQUEST_TIME: Duration = Duration::from_millis(250);
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// When a connection came, and its task.
-type Stranger = (Instant, JoinHandle<()>);
+type Unauthenticated = (Instant, JoinHandle<()>);
 
 struct Connections {
     endpoint: Arc<Endpoint>,
@@ -42,7 +43,7 @@ struct Connections {
     being_refused: Gauge,
     count: u64,
     /// The connections that haven't shown the token, oldest first.
-    strangers: Arc<Mutex<BTreeMap<u64, Stranger>>>,
+    unauthenticated: Arc<Mutex<BTreeMap<u64, Unauthenticated>>>,
 }
 
 pub async fn accept_until(
@@ -55,7 +56,7 @@ pub async fn accept_until(
         open: Gauge::default(),
         being_refused: Gauge::default(),
         count: 0,
-        strangers: Arc::default(),
+        unauthenticated: Arc::default(),
     };
     let mut stop = pin!(stop);
     loop {
@@ -88,7 +89,7 @@ impl Connections {
     async fn admit(&mut self, stream: TcpStream) {
         let limit = self.endpoint.policies.last_good().settings.max_connections.get();
         let mut place = self.open.take_one(limit);
-        if place.is_none() && self.evict_a_stranger().await {
+        if place.is_none() && self.evict_unauthenticated().await {
             place = self.open.take_one(limit);
         }
         match place {
@@ -97,9 +98,9 @@ impl Connections {
         }
     }
 
-    async fn evict_a_stranger(&self) -> bool {
-        let oldest = (self.strangers.lock().unwrap().first_entry())
-            .filter(|oldest| oldest.get().0.elapsed() >= STRANGER_TIME)
+    async fn evict_unauthenticated(&self) -> bool {
+        let oldest = (self.unauthenticated.lock().unwrap().first_entry())
+            .filter(|oldest| oldest.get().0.elapsed() >= TIME_TO_AUTHENTICATE)
             .map(|oldest| oldest.remove());
         let Some((_, task)) = oldest else { return false };
         task.abort();
@@ -109,22 +110,22 @@ impl Connections {
 
     fn start(&mut self, stream: TcpStream, place: Share) {
         self.count += 1;
-        let (number, strangers, endpoint) =
-            (self.count, self.strangers.clone(), self.endpoint.clone());
-        let is_stranger = AtomicBool::new(true);
+        let (number, unauthenticated, endpoint) =
+            (self.count, self.unauthenticated.clone(), self.endpoint.clone());
+        let is_unauthenticated = AtomicBool::new(true);
         let recognize = move || {
-            if is_stranger.swap(false, Relaxed) {
-                strangers.lock().unwrap().remove(&number);
+            if is_unauthenticated.swap(false, Relaxed) {
+                unauthenticated.lock().unwrap().remove(&number);
             }
         };
         // Held so that the task can't remove its entry before it is there.
-        let mut strangers = self.strangers.lock().unwrap();
+        let mut unauthenticated = self.unauthenticated.lock().unwrap();
         let task = self.endpoint.work.spawn(async move {
             serve(stream, &endpoint, &recognize).await;
             recognize();
             drop(place);
         });
-        strangers.insert(number, (Instant::now(), task));
+        unauthenticated.insert(number, (Instant::now(), task));
     }
 
     fn refuse(&self, stream: TcpStream) {
@@ -149,10 +150,12 @@ async fn serve(stream: TcpStream, endpoint: &Arc<Endpoint>, recognize: &(impl Fn
     let service = service_fn(|request| async {
         Ok::<_, Infallible>(endpoint.answer(request, sender, recognize).await)
     });
-    let mut connection =
-        pin!(builder().serve_connection(TokioIo::new(Impatient::new(stream)), service));
+    // A client that has stopped reading would otherwise keep its reply in memory for good.
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(STALL_TIME));
+    let mut connection = pin!(builder().serve_connection(TokioIo::new(Box::pin(stream)), service));
     let last_call = async {
-        endpoint.server.closing.begun().await;
+        endpoint.server.shutdown.begun().await;
         sleep(LAST_REQUEST_TIME).await;
     };
     tokio::select! {

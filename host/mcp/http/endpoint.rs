@@ -96,7 +96,7 @@ impl Endpoint {
 
     async fn route(
         self: &Arc<Self>,
-        request: Request,
+        mut request: Request,
         sender: Option<IpAddr>,
         recognize: impl Fn(),
     ) -> Result<Response, Refusal> {
@@ -110,7 +110,7 @@ impl Endpoint {
                 return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "stopping"));
             }
             // The error may quote the config, and this path needs no token.
-            "/health" if self.server.library.latest().config_error.is_some() => {
+            "/health" if self.server.catalogs.latest().config_error.is_some() => {
                 let why = "toolcrib's config is broken. Its log says why.";
                 return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why));
             }
@@ -130,7 +130,8 @@ impl Endpoint {
                 }
                 refusal.into()
             }
-            Ok(()) => {
+            Ok(principal) => {
+                request.extensions_mut().insert(principal);
                 recognize();
                 self.serve(request, &policy).await.unwrap_or_else(Response::from)
             }
@@ -148,7 +149,7 @@ impl Endpoint {
             let response = self.service.handle(request).await;
             // A `listen` ends by itself when the server stops; a session's stream doesn't.
             let (server, revoked) = (self.server.clone(), policy.revoked.clone());
-            let end = async move { revoked.run_until_cancelled(server.closing.begun()).await };
+            let end = async move { revoked.run_until_cancelled(server.shutdown.begun()).await };
             return Ok(end_stream_at(end, response));
         }
         let (head, body) = request.into_parts();
@@ -160,7 +161,13 @@ impl Endpoint {
         };
         body::weigh(text, &mut weight)?;
         if text.starts_with('[') {
-            return Ok(Box::pin(batch::answer(self, policy, head, (&body, text), weight)).await);
+            let messages = batch::split(&head.headers, &body, text);
+            let shared = (self.clone(), policy.clone(), head, Arc::new(weight));
+            let post = move |kind, text| {
+                let (endpoint, policy, head, weight) = shared.clone();
+                async move { endpoint.post(head, kind, text, weight, &policy).await }.boxed()
+            };
+            return Ok(Box::pin(batch::answer(messages, post, &self.work)).await);
         }
         if self.load_tool(&head.headers).await
             && let Some((id, call)) = wire::plain_call(text)
@@ -168,7 +175,7 @@ impl Endpoint {
         {
             drop(body);
             let _place = self.place(policy)?;
-            return Ok(self.shortcut.answer(id, call).await);
+            return Ok(self.shortcut.answer(id, call, head).await);
         }
         let (kind, message) = body::prepare(&body, text);
         drop(body);
@@ -176,7 +183,7 @@ impl Endpoint {
     }
 
     /// Hands one message to rmcp, if there is room for it.
-    pub async fn post(
+    async fn post(
         &self,
         mut head: Parts,
         kind: Kind,
@@ -215,7 +222,7 @@ impl Endpoint {
     async fn load_tool(&self, headers: &http::HeaderMap) -> bool {
         let Some(Ok(name)) = headers.get("mcp-name").map(HeaderValue::to_str) else { return false };
         headers.get("mcp-method").is_some_and(|method| method == "tools/call")
-            && self.server.library.latest().find(Interface::Tools, name).await.is_ok()
+            && self.server.catalogs.latest().find(Interface::Tools, name).await.is_ok()
     }
 }
 

@@ -8,6 +8,7 @@ use http::{HeaderMap, HeaderValue, StatusCode};
 
 use super::policy::Policy;
 use super::refusal::{Refusal, Response, plain};
+use crate::principal::Principal;
 use crate::text::shorten;
 
 /// Stops a web page that has pointed its own name at this machine. No page can do so with an address.
@@ -39,10 +40,10 @@ pub fn check_origin(headers: &HeaderMap, policy: &Policy) -> Result<Option<Heade
     }
 }
 
-pub fn check_token(headers: &HeaderMap, policy: &Policy) -> Result<(), Refusal> {
+pub fn check_token(headers: &HeaderMap, policy: &Policy) -> Result<Principal, Refusal> {
     let sent = text(headers, AUTHORIZATION).split_once(' ');
     let why = match sent.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
-        Some((_, token)) if policy.accepts(token.trim()) => return Ok(()),
+        Some((_, token)) if policy.accepts(token.trim()) => return Ok(Principal::Token),
         Some(_) => "The bearer token is wrong.",
         None => "Send the header `Authorization: Bearer TOKEN`.",
     };

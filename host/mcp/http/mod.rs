@@ -11,7 +11,6 @@ mod gauge;
 mod policy;
 mod refusal;
 mod shortcut;
-mod stall;
 mod token_file;
 mod wrong_tokens;
 
@@ -28,7 +27,8 @@ use self::policy::Policies;
 pub use self::token_file::check as check_token_file;
 use super::rounds::{Rounds, random};
 use super::server::Server;
-use crate::catalog::{Closing, Library};
+use crate::call::Shutdown;
+use crate::catalog::LiveCatalog;
 use crate::signals::Signals;
 
 /// What running calls get after SIGTERM. Kubernetes kills a pod after 30 seconds.
@@ -37,12 +37,12 @@ const DRAIN_TIME: Duration = Duration::from_secs(25);
 const LAST_REPLIES_TIME: Duration = Duration::from_secs(2);
 
 /// Returns once it has been told to stop, and the calls under way have ended.
-pub async fn serve(library: Library, address: Address) -> Result<()> {
+pub async fn serve(catalogs: LiveCatalog, address: Address) -> Result<()> {
     let server = Arc::new(Server {
-        library,
+        catalogs,
         rounds: Rounds::new(random()),
-        closing: Closing::with_grace(DRAIN_TIME),
-        standing: None,
+        shutdown: Shutdown::with_grace(DRAIN_TIME),
+        local: None,
     });
     let listener = address.bind().await?;
     let policies = Policies::new(server.clone(), address.host())?;
@@ -54,7 +54,7 @@ pub async fn serve(library: Library, address: Address) -> Result<()> {
         () = endpoint.policies.follow_reloads() => {}
     }
 
-    server.closing.begin();
+    server.shutdown.begin();
     tracing::info!("finishing the calls under way, then stopping");
     endpoint.work.close();
     tokio::select! {

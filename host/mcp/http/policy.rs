@@ -35,7 +35,7 @@ impl Policy {
         let (token, token_file) = match settings.token()? {
             Some(token) => (token, None),
             None => {
-                let path = token_file::find_or_make(settings.token_file(file)?)?;
+                let path = token_file::find_or_make(settings.token_file(file.base())?)?;
                 let stamp = Stamp::of(&path);
                 (token_file::read(&path)?, Some((path, stamp)))
             }
@@ -83,7 +83,7 @@ pub struct Policies {
 
 impl Policies {
     pub fn new(server: Arc<Server>, own_host: &str) -> Result<Self> {
-        let policy = Arc::new(Policy::read(&server.library.latest().config.file, own_host)?);
+        let policy = Arc::new(Policy::read(&server.catalogs.latest().config.file, own_host)?);
         let own_key = random();
         server.rounds.use_key(policy.signing_key.unwrap_or(own_key));
         let (last_good, fault) = (Mutex::new(policy), Mutex::default());
@@ -97,7 +97,7 @@ impl Policies {
     /// `None` while the settings can't be used. The old token isn't kept on, since the edit may have
     /// been meant to revoke it.
     pub async fn current(&self) -> Option<Arc<Policy>> {
-        let catalog = self.server.library.current().await;
+        let catalog = self.server.catalogs.current().await;
         let policy = self.last_good();
         if policy.reflects(&catalog.config.file) { Some(policy) } else { self.renew() }
     }
@@ -105,7 +105,7 @@ impl Policies {
     fn renew(&self) -> Option<Arc<Policy>> {
         // Requests renew one at a time, each from the newest config.
         let mut fault = self.fault.lock().unwrap();
-        let (file, old) = (&self.server.library.latest().config.file.clone(), self.last_good());
+        let (file, old) = (&self.server.catalogs.latest().config.file.clone(), self.last_good());
         if old.reflects(file) {
             *fault = None;
             return Some(old);
@@ -132,9 +132,9 @@ impl Policies {
 
     /// Applies each edit without waiting for a request. Never returns.
     pub async fn follow_reloads(&self) {
-        let mut seen = self.server.library.latest();
+        let mut seen = self.server.catalogs.latest();
         loop {
-            seen = self.server.library.after(&seen).await;
+            seen = self.server.catalogs.after(&seen).await;
             self.renew();
         }
     }

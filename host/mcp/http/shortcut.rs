@@ -4,34 +4,27 @@
 use std::sync::Arc;
 
 use futures::{sink, stream};
+use http::request::Parts;
 use http::{HeaderMap, StatusCode};
 use rmcp::model::{
-    CallToolRequest, ErrorCode, JsonRpcMessage, ProtocolVersion, RequestId, RequestMetaObject,
+    CallToolRequest, ErrorCode, ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage,
 };
-use rmcp::service::{RunningService, serve_directly};
-use rmcp::{RoleServer, ServerHandler};
+use rmcp::service::{RequestContext, RunningService, serve_directly};
+use rmcp::{RoleServer, ServerHandler, Service};
 
 use super::refusal::{Response, json};
-use crate::mcp::direct::Direct;
 use crate::mcp::handler::Handler;
 use crate::mcp::server::Server;
 
 const VERSION: ProtocolVersion = ProtocolVersion::V_2026_07_28;
 const JSON: &str = "application/json";
 
-pub struct Shortcut {
-    direct: Direct,
-    /// Only a running service has a peer to give. This one's leads nowhere, and knows of no client.
-    _service: RunningService<RoleServer, Handler>,
-}
+/// Only a running service has a peer to give a request. This one's leads nowhere.
+pub struct Shortcut(RunningService<RoleServer, Handler>);
 
 impl Shortcut {
     pub fn new(server: &Arc<Server>) -> Self {
-        let nowhere = (sink::drain(), stream::pending());
-        let service = serve_directly(Handler::new(server.clone()), nowhere, None);
-        let direct =
-            Direct { handler: Handler::new(server.clone()), client: service.peer().clone() };
-        Self { direct, _service: service }
+        Self(serve_directly(Handler::new(server.clone()), (sink::drain(), stream::pending()), None))
     }
 
     pub fn takes(&self, headers: &HeaderMap, call: &CallToolRequest) -> bool {
@@ -54,14 +47,21 @@ impl Shortcut {
             && !headers.contains_key("mcp-session-id")
             && call.extensions.get().is_some_and(is_stateless)
             // Present if some arguments must be repeated in headers.
-            && self.direct.handler.get_tool(&call.params.name).is_none()
+            && self.0.service().get_tool(&call.params.name).is_none()
     }
 
     /// The call stops if the client hangs up, since this is then dropped.
-    pub async fn answer(&self, id: RequestId, call: CallToolRequest) -> Response {
-        let reply = Box::pin(self.direct.answer(id, call, Default::default())).await;
-        let cannot_ask = matches!(&reply, JsonRpcMessage::Error(failed)
-            if failed.error.code == ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY);
-        json(if cannot_ask { StatusCode::BAD_REQUEST } else { StatusCode::OK }, &reply)
+    pub async fn answer(&self, id: RequestId, mut call: CallToolRequest, head: Parts) -> Response {
+        let mut context = RequestContext::new(id.clone(), self.0.peer().clone());
+        context.meta = call.extensions.remove().unwrap_or_default();
+        context.extensions.insert(head);
+        match Box::pin(self.0.service().handle_request(call.into(), context)).await {
+            Ok(result) => json(StatusCode::OK, &ServerJsonRpcMessage::response(result, id)),
+            Err(error) => {
+                let cannot_ask = error.code == ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY;
+                let status = if cannot_ask { StatusCode::BAD_REQUEST } else { StatusCode::OK };
+                json(status, &ServerJsonRpcMessage::error(error, Some(id)))
+            }
+        }
     }
 }

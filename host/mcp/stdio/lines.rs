@@ -26,10 +26,6 @@ impl Lines {
         }
     }
 
-    pub fn has_more(&self) -> bool {
-        !self.input.buffer().is_empty()
-    }
-
     /// `None` at the end of input. Nothing is lost if the future is dropped.
     pub async fn next(&mut self) -> Option<Line> {
         loop {

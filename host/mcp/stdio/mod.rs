@@ -4,7 +4,6 @@
 //! so this one stands in for it.
 
 mod batch;
-mod calls;
 mod lines;
 mod outbox;
 mod streams;
@@ -16,41 +15,35 @@ use std::time::Duration;
 use anyhow::Result;
 use rmcp::service::ServerInitializeError;
 
-use self::calls::Calls;
 use self::outbox::Outbox;
 use self::transport::Transport;
-use super::direct::Direct;
 use super::handler::Handler;
 use super::rounds::{Rounds, random};
 use super::server::Server;
-use crate::catalog::{Closing, Library, Standing};
+use crate::call::{Shutdown, TimedApprovals};
+use crate::catalog::LiveCatalog;
+
+/// What running calls get after the end of input.
+const GRACE: Duration = Duration::from_millis(1500);
 
 /// Returns once the input has ended and every request has its reply, or nobody reads the output.
-pub async fn serve(library: Library) -> Result<()> {
+pub async fn serve(catalogs: LiveCatalog) -> Result<()> {
     // A pipe ends when its client has gone. A file's end says nothing about who waits for the replies.
-    let closing = match streams::input_is_a_file() {
-        true => Closing::with_grace(Duration::MAX),
-        false => Closing::default(),
-    };
+    let grace = if streams::input_is_a_file() { Duration::MAX } else { GRACE };
+    let shutdown = Shutdown::with_grace(grace);
     let server = Arc::new(Server {
-        library,
+        catalogs,
         rounds: Rounds::new(random()),
-        closing,
-        standing: Some(Standing::default()),
+        shutdown,
+        local: Some(TimedApprovals::default()),
     });
     let (input, output, _restore_on_drop) = streams::open()?;
     let outbox = Arc::new(Outbox::default());
     let mut writer = tokio::spawn(outbox.clone().write_to(output));
-    let calls = Calls::new(server.library.clone());
-    let direct = calls.direct.clone();
-    let transport = Transport::new(input, outbox.clone(), server.clone(), calls);
+    let transport = Transport::new(input, outbox.clone(), server.clone());
     let session = async {
-        match rmcp::serve_server(Handler::new(server.clone()), transport).await {
-            Ok(running) => {
-                let (handler, client) = (Handler::new(server), running.peer().clone());
-                direct.get_or_init(|| Arc::new(Direct { handler, client }));
-                running.waiting().await?;
-            }
+        match rmcp::serve_server(Handler::new(server), transport).await {
+            Ok(running) => drop(running.waiting().await?),
             Err(ServerInitializeError::ConnectionClosed(_)) => {}
             Err(error) => return Err(error.into()),
         }

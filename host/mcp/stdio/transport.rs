@@ -1,12 +1,11 @@
 //! Starts the requests of the input, no faster than calls end and replies are read.
 //!
 //! Requests beyond that wait in a backlog, so that cancellations, answers and the end of input that
-//! follow them are still seen. Tool calls run here, while rmcp waits in `receive`; it runs the rest.
+//! follow them are still seen.
 
 use std::collections::{HashMap, VecDeque};
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use rmcp::RoleServer;
 use rmcp::model::{
@@ -14,10 +13,8 @@ use rmcp::model::{
     ProtocolVersion, RequestId, ServerJsonRpcMessage,
 };
 use serde_json::Value;
-use tokio_util::sync::CancellationToken;
 
 use super::batch::Batches;
-use super::calls::Calls;
 use super::lines::{Line, Lines};
 use super::outbox::Outbox;
 use super::streams::Input;
@@ -32,8 +29,6 @@ const MAX_HELD_BYTES: usize = 64 << 20;
 const REQUEST_OVERHEAD_BYTES: usize = 1 << 10;
 /// Rejections are written at once, so reading has to stop for a client that never reads them.
 const MAX_UNREAD_REJECTIONS: usize = 1000;
-/// In a stream of quick calls, replies are written and other work is done this often.
-const TURN: Duration = Duration::from_micros(300);
 
 pub struct Transport {
     lines: Lines,
@@ -42,10 +37,8 @@ pub struct Transport {
     /// Notifications and answers, which never wait.
     urgent: VecDeque<ClientJsonRpcMessage>,
     backlog: VecDeque<(JsonRpcRequest<ClientRequest>, usize)>,
-    /// Each running request's weight, and what stops it if it is among `calls`.
-    in_flight: HashMap<RequestId, (usize, CancellationToken)>,
-    calls: Calls,
-    turn_began: Instant,
+    /// Each running request's weight.
+    in_flight: HashMap<RequestId, usize>,
     held_bytes: usize,
     unread_rejections: usize,
     batches: Batches,
@@ -56,10 +49,8 @@ pub struct Transport {
 }
 
 impl Transport {
-    pub fn new(input: Input, outbox: Arc<Outbox>, server: Arc<Server>, calls: Calls) -> Self {
+    pub fn new(input: Input, outbox: Arc<Outbox>, server: Arc<Server>) -> Self {
         Self {
-            calls,
-            turn_began: Instant::now(),
             lines: Lines::new(input),
             outbox,
             server,
@@ -75,23 +66,17 @@ impl Transport {
         }
     }
 
-    /// Starts waiting requests, up to the first that is rmcp's to run.
-    fn start_requests(&mut self) -> Option<ClientJsonRpcMessage> {
-        loop {
-            // Replies are told apart by their ids, so a second request with the same id waits too.
-            let may_start = |(request, _): &mut (JsonRpcRequest<_>, _)| {
-                self.in_flight.len() < MAX_IN_FLIGHT
-                    && !self.in_flight.contains_key(&request.id)
-                    && !self.outbox.is_full()
-            };
-            let (request, weight) = self.backlog.pop_front_if(may_start)?;
-            let cancelled = CancellationToken::new();
-            self.in_flight.insert(request.id.clone(), (weight, cancelled.clone()));
-            let more_are_waiting = !self.backlog.is_empty() || self.lines.has_more();
-            if let Some(request) = self.calls.start(request, cancelled, more_are_waiting) {
-                return Some(JsonRpcMessage::Request(request));
-            }
-        }
+    /// The first waiting request, if there is room for it.
+    fn start_request(&mut self) -> Option<ClientJsonRpcMessage> {
+        // Replies are told apart by their ids, so a second request with the same id waits too.
+        let may_start = |(request, _): &mut (JsonRpcRequest<_>, _)| {
+            self.in_flight.len() < MAX_IN_FLIGHT
+                && !self.in_flight.contains_key(&request.id)
+                && !self.outbox.is_full()
+        };
+        let (request, weight) = self.backlog.pop_front_if(may_start)?;
+        self.in_flight.insert(request.id.clone(), weight);
+        Some(JsonRpcMessage::Request(request))
     }
 
     /// True if the message is a reply.
@@ -102,7 +87,7 @@ impl Transport {
             JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_) => None,
         };
         self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
-        if let Some((weight, _)) = answered.and_then(|id| self.in_flight.remove(id)) {
+        if let Some(weight) = answered.and_then(|id| self.in_flight.remove(id)) {
             self.held_bytes -= weight;
         }
         if !answered.is_some_and(|id| self.batches.settle(id, Some(message), &self.outbox)) {
@@ -179,8 +164,7 @@ impl Transport {
 
     /// A cancelled request gets no reply.
     fn cancel(&mut self, id: &RequestId) {
-        let running = self.in_flight.remove(id).inspect(|(_, cancelled)| cancelled.cancel());
-        let weight = running.map(|(weight, _)| weight).or_else(|| {
+        let weight = self.in_flight.remove(id).or_else(|| {
             let position = self.backlog.iter().position(|(request, _)| request.id == *id)?;
             Some(self.backlog.remove(position)?.1)
         });
@@ -211,7 +195,7 @@ impl rmcp::transport::Transport<RoleServer> for Transport {
     /// rmcp drops this future to call `send`, and then asks again, so a reply needs no wake-up here.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            if let Some(message) = self.urgent.pop_front().or_else(|| self.start_requests()) {
+            if let Some(message) = self.urgent.pop_front().or_else(|| self.start_request()) {
                 return Some(message);
             }
             if self.ended && self.backlog.is_empty() && self.in_flight.is_empty() {
@@ -225,15 +209,6 @@ impl rmcp::transport::Transport<RoleServer> for Transport {
                 && self.held_bytes < MAX_HELD_BYTES
                 && self.unread_rejections < MAX_UNREAD_REJECTIONS;
             let line = tokio::select! {
-                biased;
-                Some(reply) = self.calls.next_reply() => {
-                    self.write(&reply);
-                    if self.turn_began.elapsed() >= TURN {
-                        self.turn_began = Instant::now();
-                        tokio::task::yield_now().await;
-                    }
-                    continue;
-                }
                 line = self.lines.next(), if may_read => line,
                 () = self.outbox.has_room(), if full => continue,
                 else => std::future::pending().await,
@@ -246,7 +221,7 @@ impl rmcp::transport::Transport<RoleServer> for Transport {
                 }
                 None => {
                     self.ended = true;
-                    self.server.closing.begin();
+                    self.server.shutdown.begin();
                 }
             }
         }

@@ -13,10 +13,10 @@ use wasmtime::Store;
 use wasmtime::component::types::{ComponentFunc, ComponentItem};
 use wasmtime::component::{Component, ComponentExportIndex, Instance, Val};
 
-use self::docs::Docs;
+pub use self::docs::Docs;
 use self::exports::{Member, members, tool_names};
 use self::schema::Schemas;
-use super::{Content, Lists, Reply, Request, Stop, unfit};
+use super::{Content, Lists, Reply, Request, Stop, incompatible};
 use crate::capabilities::State;
 
 pub struct Plain {
@@ -50,7 +50,7 @@ impl Plain {
         }
         if served.is_empty() {
             let exports: Vec<_> = ty.exports(engine).map(|(name, _)| name).collect();
-            return Err(unfit::without_tools(&exports, &skipped));
+            return Err(incompatible::without_tools(&exports, &skipped));
         }
 
         let names = tool_names(&served.iter().map(|(member, ..)| *member).collect::<Vec<_>>());

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::chart::{self, Bar, Panel};
 use crate::lab::{Lab, source};
-use crate::measure::{alternate, duration, header, median_time, row, time};
+use crate::measure::{PAUSE, alternate, duration, header, median_time, row, time};
 use crate::session::{Era, Session, text};
 
 const IN_FLIGHT: usize = 32;
@@ -57,6 +57,17 @@ pub fn run(lab: &Lab) -> Result<()> {
 
     let sessions = servers.iter().map(|server| Ok((server, server.warmed_up(Era::Old)?)));
     let mut sessions = sessions.collect::<Result<Vec<_>>>()?;
+    let paced = alternate(150, &mut sessions, |(server, session)| {
+        std::thread::sleep(PAUSE);
+        time(|| add(session, server.tool, 25))
+    })?;
+    panels.push(report(
+        "One call, 20 ms after the last",
+        &servers,
+        paced.into_iter().map(Some),
+        duration,
+    ));
+
     let rates = alternate(9, &mut sessions, |(server, session)| {
         Ok((server.calls * 4) as f64 / time(|| add_many(session, server.tool, server.calls * 4))?)
     })?;
@@ -109,6 +120,14 @@ fn servers(lab: &Lab) -> Result<Vec<Server<'_>>> {
         ),
         server("rmcp, no sandbox", "add", true, 1000, Box::new(|| lab.baseline())),
     ];
+    for (name, build) in Lab::other_builds() {
+        let command = move || {
+            let mut command = lab.command(&build);
+            command.args(["--read", "project"]);
+            command
+        };
+        servers.push(server(name.leak(), "calc__add", true, 1000, Box::new(command)));
+    }
     let peers = || {
         anyhow::Ok((
             lab.peer("bin/hyper-mcp")?,

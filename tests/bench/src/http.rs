@@ -1,20 +1,22 @@
-//! `add` over Streamable HTTP, from 50 connections that each wait for their reply.
+//! `add` over Streamable HTTP, from clients that each wait for their reply.
 
 use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use futures::future::try_join_all;
+use futures::future::{OptionFuture, try_join_all};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
 use crate::lab::{Lab, source};
-use crate::measure::{alternate, header, row};
+use crate::measure::{PAUSE, alternate, duration, header, percentile, row};
 use crate::session::{Era, request_meta, text};
 
 const CONNECTIONS: usize = 50;
+/// Each pauses between its calls, as a model does.
+const MANY_CLIENTS: usize = 200;
 const SAMPLE_TIME: Duration = Duration::from_secs(1);
 pub const TOKEN: &str = "a-token-for-the-benchmark";
 
@@ -31,6 +33,11 @@ pub fn run(lab: &Lab) -> Result<()> {
         Server::start("toolcrib", "calc__add", lab.toolcrib(&["--http"]))?,
         Server::start("rmcp, no sandbox", "add", lab.http_baseline())?,
     ];
+    for (name, build) in Lab::other_builds() {
+        let mut command = lab.command(build);
+        command.arg("--http");
+        servers.push(Server::start(name.leak(), "calc__add", command)?);
+    }
     match lab.peer("venv/bin/python") {
         Ok(python) => {
             let mut command = lab.command(python);
@@ -39,14 +46,22 @@ pub fn run(lab: &Lab) -> Result<()> {
         }
         Err(error) => println!("\nWithout the peers: {error}"),
     }
-    let names = servers.iter().map(|server| server.name);
-    header(&Vec::from_iter(["Calls a second, 50 connections"].into_iter().chain(names)));
+    header(&Vec::from_iter(["Measure"].into_iter().chain(servers.iter().map(|it| it.name))));
 
     // One thread makes the load, and leaves the other cores to the server.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     for (era, label) in [(Era::Old, "2025-11-25"), (Era::New, "2026-07-28")] {
-        let rates = alternate(7, &mut servers, |server| runtime.block_on(server.rate(era)))?;
-        row(label, rates.iter().map(|rate| format!("{rate:.0}")));
+        let rates = alternate(7, &mut servers, |server| {
+            let (times, seconds) = runtime.block_on(server.load(era, CONNECTIONS, None))?;
+            Ok(times.len() as f64 / seconds)
+        })?;
+        let rates = rates.iter().map(|rate| format!("{rate:.0}"));
+        row(&format!("Calls a second, {CONNECTIONS} connections, {label}"), rates);
+        let times = alternate(7, &mut servers, |server| {
+            Ok(percentile(runtime.block_on(server.load(era, MANY_CLIENTS, Some(PAUSE)))?.0, 50))
+        })?;
+        let label = format!("One call, {MANY_CLIENTS} clients that pause 20 ms, {label}");
+        row(&label, times.into_iter().map(duration));
     }
     Ok(())
 }
@@ -65,20 +80,33 @@ impl Server {
         Ok(server)
     }
 
-    async fn rate(&self, era: Era) -> Result<f64> {
+    /// The seconds that each call took, and that all of them took.
+    async fn load(
+        &self,
+        era: Era,
+        clients: usize,
+        pause: Option<Duration>,
+    ) -> Result<(Vec<f64>, f64)> {
         let mut connections =
-            try_join_all((0..CONNECTIONS).map(|_| Connection::open(self, era))).await?;
+            try_join_all((0..clients).map(|_| Connection::open(self, era))).await?;
         let started = Instant::now();
-        let keep_adding = async |connection: &mut Connection| {
-            let mut calls = 0;
+        let keep_adding = async |(number, connection): (u32, &mut Connection)| {
+            let mut times = Vec::new();
+            // Otherwise they would all call in the same instant.
+            let mut wait = pause.map(|pause| pause * number / clients as u32);
             while started.elapsed() < SAMPLE_TIME {
-                calls += 1;
-                connection.add(self.tool, calls).await?;
+                OptionFuture::from(std::mem::replace(&mut wait, pause).map(tokio::time::sleep))
+                    .await;
+                let sent = Instant::now();
+                connection.add(self.tool, times.len() as u32 + 1).await?;
+                times.push(sent.elapsed().as_secs_f64());
             }
-            anyhow::Ok(calls)
+            anyhow::Ok(times)
         };
-        let calls: u32 = try_join_all(connections.iter_mut().map(keep_adding)).await?.iter().sum();
-        Ok(f64::from(calls) / started.elapsed().as_secs_f64())
+        let times = try_join_all((0..).zip(&mut connections).map(keep_adding)).await?.concat();
+        let seconds = started.elapsed().as_secs_f64();
+        try_join_all(connections.into_iter().map(Connection::close)).await?;
+        Ok((times, seconds))
     }
 }
 
@@ -120,6 +148,16 @@ impl Connection {
             &format!("MCP-Protocol-Version: 2025-11-25\r\nMcp-Session-Id: {session}\r\n");
         connection.post(json!({ "method": "notifications/initialized" })).await?;
         Ok(connection)
+    }
+
+    /// Ends its session, since a server keeps only so many.
+    async fn close(mut self) -> Result<()> {
+        if self.era == Era::Old {
+            let request = self.head.replacen("POST", "DELETE", 1) + "\r\n";
+            self.stream.write_all(request.as_bytes()).await?;
+            self.line().await?;
+        }
+        Ok(())
     }
 
     async fn add(&mut self, tool: &str, term: u32) -> Result<()> {

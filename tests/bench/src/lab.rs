@@ -60,6 +60,14 @@ impl Lab {
         command
     }
 
+    /// The builds that `TOOLCRIB_OTHERS` lists, each with its file's name, to be timed beside this one.
+    pub fn other_builds() -> Vec<(String, PathBuf)> {
+        let named = |path: PathBuf| Some((path.file_name()?.to_str()?.to_owned(), path));
+        env::split_paths(&env::var_os("TOOLCRIB_OTHERS").unwrap_or_default())
+            .filter_map(named)
+            .collect()
+    }
+
     /// Where a result that isn't printed is kept.
     pub fn output(&self, name: &str) -> PathBuf {
         self.built.join(name)

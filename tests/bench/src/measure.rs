@@ -1,8 +1,11 @@
 //! Taking samples in turns, and printing them as Markdown.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
+
+/// No model calls sooner than this after a reply. By then the cores have gone idle, and caches cold.
+pub const PAUSE: Duration = Duration::from_millis(20);
 
 /// The seconds that `work` takes.
 pub fn time<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {

@@ -1,21 +1,14 @@
-use std::path::PathBuf;
-
 use super::{Limit, Rules, Suspect};
-use crate::capabilities::files::{Grant, OwnFiles, Settings};
+use crate::capabilities::files::Grant;
+use crate::capabilities::{Capability, Context, OwnFiles};
 
 /// A grant to write `/proj/app`, with toolcrib's config in `/proj/app/etc`.
 fn grant(hide: &[&str], reveal: &[&str], more_folders: &[&str]) -> Grant {
-    let patterns = |texts: &[&str]| {
-        texts.iter().map(|text| text.to_string().try_into().unwrap()).collect::<Vec<_>>()
-    };
-    let settings = Settings {
-        write: ["/proj/app"].iter().chain(more_folders).map(PathBuf::from).collect(),
-        hide: patterns(hide),
-        reveal: patterns(reveal),
-        ..Settings::default()
-    };
+    let write = [&["/proj/app"], more_folders].concat();
+    let keys = toml::from_str(&format!("write = {write:?}\nhide = {hide:?}\nreveal = {reveal:?}"));
     let own = OwnFiles { hidden: vec!["/proj/app/etc/crib.toml".into()], ..OwnFiles::default() };
-    Grant::new("test", &settings, &own)
+    let context = Context { plugin: "test", base: "".as_ref(), own_files: &own };
+    Grant::new(keys.unwrap(), &Default::default(), &context).unwrap()
 }
 
 #[track_caller]

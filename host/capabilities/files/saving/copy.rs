@@ -123,7 +123,7 @@ impl Copier<'_> {
             self.copy_folder(from, node, to, in_draft)?;
         } else if found.is_symlink() {
             let contents = from.dir.read_link_contents(&from.name).map_err(failed(from))?;
-            os::symlink(&contents, to).map_err(failed(to))?;
+            os::symlink(&contents, &to.dir, &to.name).map_err(failed(to))?;
         } else if !found.is_file() {
             let path = &from.path;
             return Err(refuse(format!(

@@ -114,7 +114,7 @@ impl Locks {
             }
         }
         self.held.push(Held { _lock: lock, ticket });
-        self.activity.wait_for(None)
+        Ok(self.activity.wait_for(None)?)
     }
 }
 

@@ -7,7 +7,6 @@
 //! 3. What the change would destroy goes to the undo store.
 //! 4. `rename` or `in_place` makes the change. For a whole `tree`, `copy` or `remove` does.
 
-pub(super) mod attributes;
 mod copy;
 mod disks;
 mod draft;
@@ -36,6 +35,7 @@ use self::seen::Seen;
 pub use self::system::Writers;
 pub use self::tree::{Totals, Tree, failed, refuse};
 use super::activity::{Activity, Change};
+use super::attributes;
 use super::entry::Entry;
 use super::error::{Error, ErrorCode, Result};
 use super::os::{self, Identity, identity};

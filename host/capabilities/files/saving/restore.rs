@@ -15,6 +15,7 @@ use crate::capabilities::files::error::{ErrorCode, Result};
 use crate::capabilities::files::os;
 use crate::capabilities::files::undo::{Action, Content, Settings, Version};
 use crate::drafts;
+use crate::principal::Principal;
 
 /// `path` is the host's own path of `version`. What is there now is kept in turn.
 pub fn restore(path: &Path, version: &Version, settings: Settings) -> anyhow::Result<()> {
@@ -46,7 +47,7 @@ fn run(
     settings: Settings,
     change: impl FnOnce(&mut Saver, &Entry) -> Result<()>,
 ) -> anyhow::Result<()> {
-    let activity = Arc::new(Activity::new("toolcrib undo", &Default::default()));
+    let activity = Arc::new(Activity::new("toolcrib undo", Principal::Local, &Default::default()));
     change(&mut Saver::new(activity, settings, None), &entry(path)?)
         .map_err(|error| anyhow!(error.denial.unwrap_or_else(|| error.code.message().to_owned())))
 }
@@ -92,7 +93,7 @@ impl Saver {
         let mut kept = None;
         if let Some(contents) = &version.record.link {
             source.dir.remove_file(&source.name)?;
-            os::symlink(contents, &source)?;
+            os::symlink(contents, &source.dir, &source.name)?;
         } else {
             let kept = kept.insert(version.open()?);
             io::copy(kept, &mut draft)?;

@@ -13,9 +13,9 @@ use cap_std::fs::Dir;
 
 use super::{Action, FORMAT, Name, PARTIAL_FORMAT, Record, Settings, Start, prune};
 use crate::capabilities::files::activity::Activity;
+use crate::capabilities::files::attributes;
 use crate::capabilities::files::entry::Entry;
 use crate::capabilities::files::error::{Error, ErrorCode, Result};
-use crate::capabilities::files::saving::attributes;
 use crate::platform;
 
 /// What a version counts as beyond its contents: a block for its record.
@@ -65,8 +65,19 @@ impl Keeper {
         }
         let (tool, path) = (self.activity.tool.clone(), path.to_owned());
         let (bytes, link, is_folder, start, moved) = Default::default();
-        let mut record =
-            Record { version: FORMAT, tool, path, action, bytes, link, is_folder, start, moved };
+        let principal = self.activity.principal.clone();
+        let mut record = Record {
+            version: FORMAT,
+            tool,
+            principal,
+            path,
+            action,
+            bytes,
+            link,
+            is_folder,
+            start,
+            moved,
+        };
         match &content {
             Content::File { length, .. } => record.bytes = *length,
             Content::Tail { start, length, .. } => {

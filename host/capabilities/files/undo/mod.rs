@@ -18,8 +18,8 @@ use unicode_normalization::UnicodeNormalization;
 pub use self::keeper::{Content, Keeper, Kept};
 pub use self::settings::Settings;
 use super::os;
-pub use super::saving::{restore, restore_missing};
 use crate::platform;
+use crate::principal::Principal;
 
 const FOLDER: &str = "undo";
 const FORMAT: u32 = 1;
@@ -31,6 +31,8 @@ pub struct Record {
     /// The version of this format.
     version: u32,
     pub tool: String,
+    #[serde(default)]
+    principal: Principal,
     /// The file's real path, as plugins know it.
     pub path: String,
     pub action: Action,

@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use crate::config::Size;
+use crate::values::Size;
 
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "UndoSettings")]
 pub struct Settings {
@@ -38,5 +38,5 @@ fn age<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
 }
 
 fn size<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
-    Ok(Size::deserialize(from)?.0)
+    Ok(<Size>::deserialize(from)?.0)
 }

@@ -2,12 +2,8 @@
 //! comments are one of them.
 
 #![no_main]
-#![allow(dead_code, reason = "a target uses a part of each module")]
 
-#[path = "../../../../host/sandbox/binary.rs"]
-mod binary;
-#[path = "../../../../host/sandbox/plain/docs.rs"]
-mod docs;
+use toolcrib::parsers::{Docs, binary};
 
 /// Each outermost section's kind and bytes, read without wasmparser.
 fn sections(mut rest: &[u8]) -> Vec<(u8, &[u8])> {
@@ -23,14 +19,14 @@ fn sections(mut rest: &[u8]) -> Vec<(u8, &[u8])> {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match binary::vet(bytes) {
-        Ok(docs) => {
+        Ok(binary::Sections { docs, .. }) => {
             let section = [b"package-docs", docs].concat();
             let holds_docs = |(kind, bytes): &(u8, &[u8])| *kind == 0 && bytes.ends_with(&section);
             assert!(sections(&bytes[8..]).iter().any(holds_docs) || docs.is_empty());
         }
         Err(error) => assert!(error.to_string().len() < 500, "{error}"),
     }
-    let docs = docs::Docs::parse(bytes);
+    let docs = Docs::parse(bytes);
     for interface in [None, Some("i")] {
         docs.function(interface, "f");
         docs.named_type(interface, "t");

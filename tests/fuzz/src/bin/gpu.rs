@@ -2,24 +2,9 @@
 //! in order, figures are finite, and no process's arguments get through.
 
 #![no_main]
-#![allow(dead_code, reason = "a target uses a part of each module")]
 
-#[path = "../../../../host"]
-mod host {
-    pub mod text;
-}
-#[path = "../../../../host/capabilities/gpu/dcgm.rs"]
-mod dcgm;
-#[path = "../../../../host/capabilities/gpu/facts.rs"]
-mod facts;
-#[path = "../../../../host/capabilities/gpu/smi.rs"]
-mod smi;
-
-wit_bindgen::generate!({ path: "../../wit", world: "plugin", additional_derives: [PartialEq] });
-
-use host::text;
 use serde_json::{Value, json};
-use toolcrib::plugin::gpu as wit;
+use toolcrib::parsers::{dcgm, gpu as wit, smi};
 
 /// A line such as `NAME VALUE LABEL=VALUE`, which survives mutation better than JSON does.
 fn sample(line: &str) -> Option<dcgm::Sample> {

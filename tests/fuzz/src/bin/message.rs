@@ -1,20 +1,13 @@
 //! A client's message: the shortcuts agree with serde_json and rmcp, and numbers keep their digits.
 
 #![no_main]
-#![allow(dead_code, reason = "a target uses a part of each module")]
-
-#[path = "../../../../host/json.rs"]
-mod json;
-#[path = "../../../../host/numbers.rs"]
-mod numbers;
-#[path = "../../../../host/mcp/wire.rs"]
-mod wire;
 
 use dashu_ratio::RBig;
 use rmcp::model::ClientJsonRpcMessage;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use toolcrib::parsers::{self, wire};
 
 /// `marked` is `raw` with nothing changed, not even the spelling of a number.
 fn assert_kept(raw: &RawValue, marked: &Value) {
@@ -26,7 +19,7 @@ fn assert_kept(raw: &RawValue, marked: &Value) {
     } else if text.starts_with('"') {
         assert_eq!(&serde_json::from_str::<Value>(text).unwrap(), marked);
     } else {
-        assert_eq!(numbers::marked(marked).map_or(marked.to_string(), str::to_owned), text);
+        assert_eq!(parsers::marked(marked).map_or(marked.to_string(), str::to_owned), text);
     }
 }
 
@@ -48,13 +41,13 @@ fn fraction(number: &str) -> Option<RBig> {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let marked = numbers::mark(text);
+    let marked = parsers::mark(text);
     if let Ok(raw) = serde_json::from_str(text) {
         serde_json::from_str::<IgnoredAny>(&marked).unwrap();
         let _ = serde_json::from_str(&marked).map(|marked| assert_kept(raw, &marked));
     }
     if let Some((number, exact)) =
-        numbers::parse_exactly(text).and_then(|it| Some((it, fraction(text)?)))
+        parsers::parse_exactly(text).and_then(|it| Some((it, fraction(text)?)))
     {
         assert_eq!(fraction(&number.to_string()), Some(exact));
     }

@@ -2,23 +2,10 @@
 //! original takes, and coercion never spoils arguments that were right.
 
 #![no_main]
-#![allow(dead_code, reason = "a target uses a part of each module")]
 
-#[path = "../../../../host"]
-mod host {
-    pub mod json;
-    pub mod numbers;
-    pub mod text;
-    pub mod catalog {
-        #[allow(unused_imports, reason = "for the rest of the host")]
-        pub mod schema;
-    }
-}
-
-use host::catalog::schema::Schema;
-use host::{json, numbers, text};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use serde_json::{Map, Value, json};
+use toolcrib::parsers::{Schema, mark};
 
 const NAMES: [&str; 3] = ["a", "b", "c"];
 const TYPES: [&str; 7] = ["string", "integer", "number", "boolean", "null", "array", "object"];
@@ -27,7 +14,7 @@ const SCALARS: &str = r#"[null, true, 0, 1, -7, 1.0, 1.5, 1.10, 1e400, 184467440
     "1", " 2.0", "1e400", "True", "null", "[1.10]", "{\"a\": \"1\"}"]"#;
 
 thread_local! {
-    static MARKED: Vec<Value> = serde_json::from_str(&numbers::mark(SCALARS)).unwrap();
+    static MARKED: Vec<Value> = serde_json::from_str(&mark(SCALARS)).unwrap();
 }
 
 fn several<T>(

@@ -2,12 +2,8 @@
 //! that match one URI are known to overlap.
 
 #![no_main]
-#![allow(dead_code, reason = "a target uses a part of each module")]
 
-#[path = "../../../../host/catalog/uri.rs"]
-mod uri;
-
-use uri::UriPattern;
+use toolcrib::parsers::UriPattern;
 
 fn fill(pattern: &UriPattern, mut value: impl FnMut(&str) -> String) -> String {
     let mut pieces = pattern.text.split('{');
