@@ -28,8 +28,8 @@ pub fn run() -> Result<()> {
         let age = Duration::from_secs(call.asked.elapsed().unwrap_or_default().as_secs());
         let age = humantime::format_duration(age);
         let heading = format!("Call {} of {}, made {age} ago.", index + 1, calls.len());
-        terminal::show(&format!("{heading}\n{}\n", visible(&call.prompt)));
-        let Some(allowed) = terminal::yes_or_no()? else { break };
+        let question = format!("{heading}\n{}\n", visible(&call.prompt));
+        let Some(allowed) = terminal::confirm(&question)? else { break };
         let outcome = match call.answer(allowed)? {
             false => "That call is no longer waiting, so this answer wasn't used.",
             true if allowed => "Allowed once. Have the model make the call again within 5 minutes.",

@@ -28,10 +28,10 @@ pub fn show(text: &str) {
 /// Each answer is an MCP elicitation result.
 pub fn ask(forms: Forms) -> Result<BTreeMap<String, Value>> {
     let answers = forms.into_iter().map(|(key, form)| {
-        show(&format!("{}\n", visible(&form.message)));
+        let message = format!("{}\n", visible(&form.message));
         let answer = match Approval::answer_for(&key, &form) {
-            Some(answer_for) => answer_for(yes_or_no()? == Some(true)),
-            None => fill_in(&Schema::new(form.requested_schema))?,
+            Some(answer_for) => answer_for(confirm(&message)? == Some(true)),
+            None => fill_in(&message, &Schema::new(form.requested_schema))?,
         };
         Ok((key, answer))
     });
@@ -39,20 +39,24 @@ pub fn ask(forms: Forms) -> Result<BTreeMap<String, Value>> {
 }
 
 /// Anything but a yes is a no. `None` at the end of input.
-pub fn yes_or_no() -> io::Result<Option<bool>> {
+pub fn confirm(question: &str) -> io::Result<Option<bool>> {
+    // What was typed before the question was shown is no answer to it.
+    #[cfg(unix)]
+    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+    show(question);
     Ok(prompt("[y/N]")?.map(|reply| ["y", "yes", "allow"].contains(&reply.to_lowercase().as_str())))
 }
 
-fn fill_in(schema: &Schema) -> Result<Value> {
+fn fill_in(message: &str, schema: &Schema) -> Result<Value> {
     let cancelled = json!({ "action": "cancel" });
     if Schema::properties(&schema.json).next().is_none() {
-        let Some(accepted) = yes_or_no()? else { return Ok(cancelled) };
-        return Ok(if accepted {
-            json!({ "action": "accept", "content": {} })
-        } else {
-            json!({ "action": "decline" })
+        return Ok(match confirm(message)? {
+            Some(true) => json!({ "action": "accept", "content": {} }),
+            Some(false) => json!({ "action": "decline" }),
+            None => cancelled,
         });
     }
+    show(message);
     loop {
         let mut content = Map::new();
         for (name, field, _) in Schema::properties(&schema.json) {

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
+use std::process::Stdio;
 
 use super::ASK;
 use crate::assert_contains;
@@ -13,13 +14,30 @@ use crate::reload::greeting;
 const FOLDER: &str = ".local/state/toolcrib/approvals";
 const WAITS: &str = "run `toolcrib approve`";
 
-/// What a person sees who types this, and then ends the input.
+/// What a person sees who answers each question with a line of this, and then ends the input.
 pub fn approve(home: &Home, typed: &str) -> String {
+    approve_after(home, "", typed)
+}
+
+fn approve_after(home: &Home, typed_ahead: &str, typed: &str) -> String {
     let (mut person, keyboard) = terminal();
-    write!(person, "{typed}\u{4}").unwrap();
-    let ran = Ran::of(home.command(&["approve"]).stdin(keyboard));
-    assert_eq!(ran.code, 0, "{}", ran.stderr);
-    ran.stderr
+    write!(person, "{typed_ahead}").unwrap();
+    if !typed_ahead.is_empty() {
+        // The echo shows that the terminal has taken it in.
+        BufReader::new(&person).read_line(&mut String::new()).unwrap();
+    }
+    let mut command = home.command(&["approve"]);
+    let mut process = command.stdin(keyboard).stderr(Stdio::piped()).spawn().unwrap();
+    let (mut screen, mut shown) = (BufReader::new(process.stderr.take().unwrap()), Vec::new());
+    let mut answers = typed.split_inclusive('\n');
+    while screen.read_until(b']', &mut shown).unwrap() > 0 {
+        if shown.ends_with(b"[y/N]") {
+            write!(person, "{}", answers.next().unwrap_or("\u{4}")).unwrap();
+        }
+    }
+    let shown = String::from_utf8(shown).unwrap();
+    assert!(process.wait().unwrap().success(), "{shown}");
+    shown
 }
 
 fn greet(client: &mut Client, name: &str) -> ToolResult {
@@ -67,6 +85,8 @@ fn only_a_terminal_can_answer_and_the_end_of_input_is_no_answer() {
     let yes = fs::File::open(home.write("yes", "y\n")).unwrap();
     assert_contains!(Ran::of(home.command(&["approve"]).stdin(yes)).err(), "in a terminal");
     approve(&home, "");
+    assert_contains!(call().err(), WAITS);
+    approve_after(&home, "y\n", "");
     assert_contains!(call().err(), WAITS);
     approve(&home, "y\n");
     assert_eq!(call().ok(), "Hello, Ada!\n");
@@ -192,7 +212,9 @@ fn the_question_reaches_the_terminal_when_stderr_does_not() {
     let home = Home::with("hello", ASK);
     home.run(&["call", "hello__greet", "name=Ada"]).err();
     let (mut person, keyboard) = terminal();
+    let mut command = home.command(&["approve"]);
+    let mut process = command.stdin(keyboard).stderr(Stdio::null()).spawn().unwrap();
+    assert!(BufReader::new(&person).lines().any(|line| line.unwrap().contains("Ada")));
     writeln!(person, "n").unwrap();
-    Ran::of(home.command(&["approve"]).stdin(keyboard.try_clone().unwrap())).ok();
-    assert!(BufReader::new(person).lines().any(|line| line.unwrap().contains("Ada")));
+    assert!(process.wait().unwrap().success());
 }

@@ -104,10 +104,14 @@ class Home:
         """What `toolcrib approve` shows to a person who types one answer at its terminal."""
         person, terminal = pty.openpty()
         with open(person, "wb", buffering=0) as keyboard, open(terminal) as stdin:
+            process = self.spawn(BINARY, "approve", stdin=stdin, stderr=subprocess.PIPE)
+            shown = ""
+            while not shown.endswith("[y/N]") and (letter := process.stderr.read(1)):
+                shown += letter
             keyboard.write(f"{answer}\n".encode())
-            ran = self.run("approve", stdin=stdin, timeout=60)
-        assert ran.returncode == 0, ran.stderr
-        return ran.stderr
+            shown += process.stderr.read()
+        assert process.wait() == 0, shown
+        return shown
 
     def stop_all(self):
         for process in reversed(self.processes):

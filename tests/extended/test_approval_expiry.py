@@ -1,7 +1,5 @@
 """Approvals run out. libfaketime moves the server's wall clock, so nothing here waits."""
 
-import os
-import pty
 import subprocess
 from pathlib import Path
 
@@ -133,29 +131,18 @@ def call_without_a_terminal(home, name):
     return subprocess.run(command, check=False, **options).stderr
 
 
-def say_yes(home):
-    """What `toolcrib approve` showed to a person who typed one y."""
-    person, terminal = pty.openpty()
-    os.write(person, b"y\n")
-    options = {"env": home.env, "stdin": terminal, "capture_output": True, "text": True}
-    shown = subprocess.run([BINARY, "approve"], check=True, timeout=60, **options).stderr
-    os.close(person)
-    os.close(terminal)
-    return shown
-
-
 def test_a_yes_at_the_terminal_lasts_five_minutes_and_a_call_waits_an_hour(home, clock):
     assert "toolcrib approve" in call_without_a_terminal(home, "in-time")
     clock.set(59 * MINUTE)
-    assert "made 59m ago" in say_yes(home)
+    assert "made 59m ago" in home.approve("y")
     clock.set(64 * MINUTE - 1)
     call_without_a_terminal(home, "in-time")
 
     call_without_a_terminal(home, "late")
-    assert "Allowed" in say_yes(home)
+    assert "Allowed" in home.approve("y")
     clock.set(69 * MINUTE)
     assert "expired after 5 minutes" in call_without_a_terminal(home, "late")
     assert written(home) == ["in-time"]
 
     clock.set(129 * MINUTE + 1)
-    assert "No calls are waiting" in say_yes(home)
+    assert "No calls are waiting" in home.approve("y")
