@@ -153,7 +153,9 @@ fn a_state_holds_only_unaltered_and_for_its_own_call() {
         params["requestState"] = state;
         params
     };
-    let altered = state.as_str().unwrap().replacen('e', "f", 1);
+    let mut altered = state.as_str().unwrap().to_owned();
+    let middle = altered.len() / 2..altered.len() / 2 + 1;
+    altered.replace_range(middle.clone(), if &altered[middle] == "A" { "B" } else { "A" });
     assert_eq!(client.error("tools/call", answered("soup", altered.into()))["code"], -32602);
     let other = client.result("tools/call", answered("stew", state.clone()));
     assert_eq!(other["inputRequests"]["order"]["params"]["message"], "How much stew?");

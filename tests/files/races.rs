@@ -130,10 +130,14 @@ fn another_programs_save_during_a_call_is_never_overwritten() {
 #[test]
 fn a_file_that_appears_during_a_call_is_never_replaced() {
     let mut project = Project::new();
-    for (path, change) in
-        [("a", "write a x"), ("b", "write x x; rename x b"), ("c/d", "write c/d x")]
-    {
-        let steps = format!("stat {path}; await go; {change}");
+    for (look, path, change) in [
+        ("stat", "a", "write a x"),
+        ("stat", "b", "write x x; rename x b"),
+        ("stat", "c/d", "write c/d x"),
+        // libc's `stat` begins with this.
+        ("hash", "e", "write e x"),
+    ] {
+        let steps = format!("{look} {path}; await go; {change}");
         let steps: Vec<Vec<_>> = steps.split("; ").map(|step| step.split(' ').collect()).collect();
         let id =
             project.client.start_call("raw__run", json!({ "steps": steps, "keep_going": true }));
