@@ -1,5 +1,7 @@
 //! Gives a call to its plugin, and adds what the host saw to the reply or the error.
 
+use std::pin::pin;
+
 use serde_json::Value;
 
 use super::{Cause, Failure, Round};
@@ -22,57 +24,68 @@ impl Round<'_> {
     ) -> Result<Result<Reply, Questions>, Failure> {
         let Self { call, caller, offer, arguments, .. } = self;
         let (config, build, access) = (&offer.plugin.config, &offer.plugin.build, offer.access());
-        // Before the wait for the code, so that writes which arrive together keep their order.
-        let turn = (access == Access::ReadWrite).then(|| Turn::queue(&offer.plugin.write_turn));
-        let code = build.code.clone().await;
-        let code =
-            code.map_err(|error| Failure(Cause::Refused, not_loaded(&config.name, &error)))?;
-        let (principal, progress) = (call.principal.clone(), caller.progress.clone());
-        let mut scope = Scope { principal, access, progress, ..Scope::default() };
-        let may_block = config.grants.allow(|effects| effects.blocks);
-        let activity = may_block.then(|| scope.start_activity(&offer.key, arguments));
-        let denials = scope.denials.clone();
-        caller.audit.running(&denials);
-        let (grants, memory) = (config.grants.clone(), Allowance::new(config.memory_bytes));
-        let job = Job { grants, scope, timeout: config.timeout, memory, turn };
-        let name = offer.item().name.clone();
-        let request =
-            Request { name, arguments: json_text(arguments), context: json_text(context) };
-        let ended = tokio::select! {
-            biased;
-            ended = sandbox::call(code, job, interface, request) => Some(ended),
-            () = grace_over => None,
-        };
-        let (cause, error, advice) = match ended {
-            Some(Ok(Finished { outcome: Ok(mut reply), .. })) => {
-                if let Some(activity) = activity.filter(|_| interface == Interface::Tools) {
-                    add_notices(&mut reply, activity.after_success());
+        let mut grace_over = pin!(grace_over);
+        for code in [&build.code, &build.deferred] {
+            // Before the wait for the code, so that writes which arrive together keep their order.
+            let turn = (access == Access::ReadWrite).then(|| Turn::queue(&offer.plugin.write_turn));
+            let code = code.clone().await;
+            let code =
+                code.map_err(|error| Failure(Cause::Refused, not_loaded(&config.name, &error)))?;
+            let (principal, progress) = (call.principal.clone(), caller.progress.clone());
+            let mut scope = Scope { principal, access, progress, ..Scope::default() };
+            let may_block = config.grants.allow(|effects| effects.blocks);
+            let activity = may_block.then(|| scope.start_activity(&offer.key, arguments));
+            let denials = scope.denials.clone();
+            caller.audit.running(&denials);
+            let (grants, memory) = (config.grants.clone(), Allowance::new(config.memory_bytes));
+            let job = Job { grants, scope, timeout: config.timeout, memory, turn };
+            let name = offer.item().name.clone();
+            let request =
+                Request { name, arguments: json_text(arguments), context: json_text(context) };
+            let ended = tokio::select! {
+                biased;
+                ended = sandbox::call(code, job, interface, request) => Some(ended),
+                () = &mut grace_over => None,
+            };
+            let (cause, error, advice) = match ended {
+                Some(Ok(Finished { has_handed_over: true, .. })) => continue,
+                Some(Ok(Finished { outcome: Ok(mut reply), .. })) => {
+                    if let Some(activity) = activity.filter(|_| interface == Interface::Tools) {
+                        add_notices(&mut reply, activity.after_success());
+                    }
+                    return Ok(Ok(reply));
                 }
-                return Ok(Ok(reply));
-            }
-            Some(Ok(Finished { outcome: Err(Stop::InputRequired(questions)), .. })) => {
-                return Ok(Err(questions));
-            }
-            Some(Ok(Finished { outcome: Err(Stop::Error(error)), read_environment, .. })) => {
-                // If the plugin declares no needs, its look at the variables is the only clue.
-                let advice = (read_environment && build.listing.needs.is_none()).then(|| {
-                    let remedy = remedy(&config.name, &env::passing_on(&["NAME".into()]).line());
-                    format!("The plugin sees only the variables that it is granted. {remedy}")
-                });
-                (Cause::Error, error, advice)
-            }
-            Some(Err(stopped)) => {
-                let higher = stopped.higher_limit();
-                let line = higher.as_ref().map(|(key, value)| format!("{key} = {value:?}"));
-                let advice = line.map(|line| remedy(&config.name, &line));
-                (Cause::Stopped(higher.map(|(key, _)| key)), stopped.to_string(), advice)
-            }
-            None => {
-                let error = "The call was stopped because the server is shutting down.";
-                (Cause::Cancelled, error.to_owned(), None)
-            }
-        };
-        Err(Failure(cause, self.explain(&error, advice, &denials, activity.as_deref())))
+                Some(Ok(Finished { outcome: Err(Stop::InputRequired(questions)), .. })) => {
+                    return Ok(Err(questions));
+                }
+                Some(Ok(Finished {
+                    outcome: Err(Stop::Error(error)), read_environment, ..
+                })) => {
+                    // If the plugin declares no needs, its look at the variables is the only clue.
+                    let advice = (read_environment && build.listing.needs.is_none()).then(|| {
+                        let remedy =
+                            remedy(&config.name, &env::passing_on(&["NAME".into()]).line());
+                        format!("The plugin sees only the variables that it is granted. {remedy}")
+                    });
+                    (Cause::Error, error, advice)
+                }
+                Some(Err(stopped)) => {
+                    let higher = stopped.higher_limit();
+                    let line = higher.as_ref().map(|(key, value)| format!("{key} = {value:?}"));
+                    let advice = line.map(|line| remedy(&config.name, &line));
+                    (Cause::Stopped(higher.map(|(key, _)| key)), stopped.to_string(), advice)
+                }
+                None => {
+                    let error = "The call was stopped because the server is shutting down.";
+                    (Cause::Cancelled, error.to_owned(), None)
+                }
+            };
+            return Err(Failure(
+                cause,
+                self.explain(&error, advice, &denials, activity.as_deref()),
+            ));
+        }
+        Err(Failure(Cause::Error, "The plugin's deferred part can't hand a call over.".to_owned()))
     }
 
     /// The error, with what the call had changed and what the operator could do about it.

@@ -34,5 +34,9 @@ pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     linker.allow_shadowing(true);
     Hosts::link(linker)?;
     progress::link(linker)?;
-    sockets::link(linker)
+    sockets::link(linker)?;
+    linker.instance("toolcrib:deferred/handover@0.1.0")?.func_wrap("hand-over", |mut store, ()| {
+        store.data_mut().has_handed_over = true;
+        Ok(())
+    })
 }

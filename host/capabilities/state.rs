@@ -16,6 +16,8 @@ pub struct State {
     pub scope: Scope,
     pub memory: memory::Allowance,
     pub stderr: Prints,
+    /// Whether the plugin has handed this call over to its deferred part.
+    pub has_handed_over: bool,
     pub(super) table: ResourceTable,
     wasi: WasiCtx,
 }
@@ -30,7 +32,7 @@ impl State {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         let hosts = Hosts::new(grants, &scope);
-        Self { hosts, scope, memory, stderr, table, wasi: wasi.build() }
+        Self { hosts, scope, memory, stderr, has_handed_over: false, table, wasi: wasi.build() }
     }
 }
 

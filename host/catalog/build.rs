@@ -17,7 +17,7 @@ use crate::capabilities::Grants;
 use crate::capabilities::memory::Allowance;
 use crate::config::{PluginConfig, Source};
 use crate::platform::Stamp;
-use crate::sandbox::{self, CACHE, Code, Job, Lists};
+use crate::sandbox::{self, CACHE, Code, Job, Lists, binary};
 use crate::store::{self, sha256};
 
 const LISTING_TIME: Duration = Duration::from_secs(10);
@@ -50,6 +50,14 @@ pub struct Build {
     pub digest: String,
     pub listing: Listing,
     pub code: Lazy<Code>,
+    /// The part that it may hand a call over to.
+    pub deferred: Lazy<Code>,
+}
+
+#[derive(PartialEq)]
+enum Part {
+    Main,
+    Deferred,
 }
 
 impl Build {
@@ -60,7 +68,8 @@ impl Build {
             if let Some(pin) = &plugin.sha256 {
                 ensure!(digest == pin.0, "its sha256 is {digest}, but the config pins {}", pin.0);
             }
-            let code = lazy(load_code(plugin.source.clone(), digest.clone()));
+            let [code, deferred] = [Part::Main, Part::Deferred]
+                .map(|part| lazy(load_code(plugin.source.clone(), digest.clone(), part)));
             let listing = match known_listing(&plugin.source, &digest) {
                 Some(listing) => listing,
                 None => vet_and_cache(list(&plugin.name, &code).await?, &digest).await?,
@@ -68,7 +77,7 @@ impl Build {
             if compile_now {
                 code.clone().await.map_err(|error| anyhow!(error))?;
             }
-            Ok(Arc::new(Self { digest, listing, code }))
+            Ok(Arc::new(Self { digest, listing, code, deferred }))
         })
     }
 
@@ -154,16 +163,21 @@ async fn digest(source: &Source) -> Result<String> {
     in_turn(&READS, move || CACHE.examine(&path, || Ok(sha256(&store::read_plugin(&path)?)))).await
 }
 
-async fn load_code(source: Source, digest: String) -> Result<Arc<Code>> {
+async fn load_code(source: Source, digest: String, part: Part) -> Result<Arc<Code>> {
+    let key = if part == Part::Main { digest.clone() } else { format!("{digest}-deferred") };
     // Cached code is loaded in no time, and mustn't wait behind compiles.
-    let cached_key = digest.clone();
+    let cached_key = key.clone();
     if let Some(code) = spawn_blocking(move || sandbox::load_cached(&cached_key)).await?? {
         return Ok(code);
     }
     in_turn(lane(&source), move || {
         let wasm = read(&source)?;
         ensure!(sha256(&wasm) == digest, "its file changed while it was being loaded; try again");
-        sandbox::compile(&digest, &wasm)
+        if part == Part::Main {
+            return sandbox::compile(&key, &wasm);
+        }
+        sandbox::compile(&key, binary::vet(&wasm)?.deferred)
+            .context("in its `toolcrib:deferred` section")
     })
     .await
 }

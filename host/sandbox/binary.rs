@@ -9,6 +9,8 @@ const CUT_SHORT: &str = "it is cut short or damaged. Copy, download or build it 
 #[derive(Default)]
 pub struct Sections<'a> {
     pub docs: &'a [u8],
+    /// A second component, which the plugin can hand a call over to.
+    pub deferred: &'a [u8],
 }
 
 /// Fails unless `wasm` is a whole component.
@@ -28,6 +30,7 @@ pub fn vet(wasm: &[u8]) -> Result<Sections<'_>> {
             ) => ensure!(part.end <= wasm.len(), CUT_SHORT),
             Ok(Payload::CustomSection(section)) => match (depth, section.name()) {
                 (1, "package-docs") => sections.docs = section.data(),
+                (1, "toolcrib:deferred") => sections.deferred = section.data(),
                 (1, "producers") => is_signed = true,
                 (2, "producers") => has_signed_part |= is_by_wit_component(section.data()),
                 _ => {}

@@ -99,6 +99,7 @@ pub async fn list(code: Arc<Code>, job: Job) -> Result<Lists, Stopped> {
 pub struct Finished {
     pub outcome: Result<Reply, Stop>,
     pub read_environment: bool,
+    pub has_handed_over: bool,
 }
 
 pub async fn call(
@@ -110,8 +111,8 @@ pub async fn call(
     let ended = run::run(&CALLS, code, job, move |code, store, instance| {
         Box::pin(async move {
             let outcome = code.call(store, instance, interface, &request).await?;
-            let &State { ref hosts, .. } = store.data();
-            Ok(Finished { outcome, read_environment: hosts.env.was_read })
+            let &State { ref hosts, has_handed_over, .. } = store.data();
+            Ok(Finished { outcome, read_environment: hosts.env.was_read, has_handed_over })
         })
     });
     ended.await
