@@ -134,6 +134,18 @@ def home(tmp_path):
 
 
 @pytest.fixture
+def calc(home):
+    """Calls a calculator tool, and gives whether it succeeded and its text."""
+    client = home.serve()
+
+    def call(tool, **arguments):
+        result = client.call(f"calc__{tool}", **arguments)
+        return not result["isError"], result["content"][0]["text"]
+
+    return call
+
+
+@pytest.fixture
 def certificate(tmp_path):
     """The paths of a certificate for 127.0.0.1 and its key."""
     paths = tmp_path / "certificate.pem", tmp_path / "key.pem"

@@ -158,18 +158,6 @@ def to_mpf(fraction):
     return mpmath.mpf(fraction.numerator) / fraction.denominator
 
 
-@pytest.fixture
-def calc(home):
-    """Calls a calculator tool, and gives whether it succeeded and its text."""
-    client = home.serve()
-
-    def call(tool, **arguments):
-        result = client.call(f"calc__{tool}", **arguments)
-        return not result["isError"], result["content"][0]["text"]
-
-    return call
-
-
 @pytest.fixture(autouse=True)
 def _comparisons_are_precise():
     with mpmath.workdps(1500):

@@ -1,6 +1,7 @@
 //! A calculator that prints no wrong digit: exact where it can be, and rigorous bounds elsewhere.
 
-mod conversion;
+mod commas;
+mod dates;
 mod evaluate;
 mod failure;
 mod functions;
@@ -10,9 +11,10 @@ mod literal;
 mod parse;
 mod powers;
 mod print;
+mod quantity;
+mod statistics;
 mod tokens;
 mod trigonometry;
-mod unit_names;
 mod units;
 mod value;
 
@@ -29,7 +31,7 @@ fn add(a: Operand, b: Operand) -> Result<String> {
     Ok(print::exact(&(a.read("a")? + b.read("b")?), DEFAULT_DIGITS, ""))
 }
 
-/// Evaluates one math expression (no variables or code). Has + - * / % (remainder) ^ (power), sqrt, log (natural), log10, sin (radians), round, factorial, pi and more. Exact unless marked ≈.
+/// Evaluates one math expression (no variables or code). Has + - * / % (remainder) ^ (power), sqrt, log (natural), log10, sin (radians), round, factorial, pi, median, stdev, dates (2027-03-01 + 30 days) and more. Exact unless marked ≈.
 #[tool(read_only)]
 fn eval(
     /// Such as (2^64 - 1) / 3
@@ -50,11 +52,11 @@ fn eval(
 fn convert(
     value: Operand,
     /// The value's unit, such as GB (1000 MB), GiB, km/h or °F
-    from: String,
+    from: Option<String>,
     /// The unit wanted
     to: String,
 ) -> Result<String> {
-    Ok(conversion::convert(&value.read("value")?, &from, &to)?)
+    Ok(units::convert(value, &from.unwrap_or_default(), &to)?)
 }
 
 plugin!(add, eval, convert);

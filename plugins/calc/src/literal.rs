@@ -16,6 +16,8 @@ const MAX_EXPONENT: usize = 50_000;
 pub const COMMA: &str = "A comma only separates a function's arguments. Write a decimal point as \
                          in 1.5, and thousands without a separator, as in 1500.";
 
+pub const SEPARATOR: &str = "Write a number with no thousands separator, as in 1250000.5.";
+
 /// An argument that is a JSON number, or a string that holds a number of any length.
 #[derive(Deserialize)]
 #[serde(crate = "toolcrib_sdk::serde", transparent)]
@@ -32,6 +34,10 @@ impl JsonSchema for Operand {
 }
 
 impl Operand {
+    pub fn text(&self) -> Option<&str> {
+        self.0.as_str()
+    }
+
     pub fn read(self, name: &str) -> Outcome<RBig> {
         if let Some(integer) = self.0.as_i64() {
             return Ok(integer.into());
@@ -63,7 +69,7 @@ pub fn plain(text: &str) -> Outcome<String> {
     }
     let ascii = |character| match character {
         '！'..='～' => char::from((character as u32 - '！' as u32) as u8 + b'!'),
-        '−' | '–' => '-',
+        '−' | '–' | '\u{2010}' | '\u{2011}' => '-',
         '×' | '·' | '⋅' | '∗' => '*',
         '÷' | '∕' => '/',
         other => other,
@@ -94,6 +100,11 @@ pub fn unsigned(text: &str) -> Outcome<Option<RBig>> {
     };
     let exponent = if exponent.starts_with('-') { -(size as isize) } else { size as isize };
     Ok(Some(RBig::from(digits) * power_of_ten(exponent - fraction.len() as isize)))
+}
+
+/// Whether exactly three digits come first, as they do after a thousands separator.
+pub fn starts_with_group(text: &str) -> bool {
+    text.bytes().take_while(u8::is_ascii_digit).count() == 3
 }
 
 fn whole(digits: &str, radix: u32) -> Option<UBig> {

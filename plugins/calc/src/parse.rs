@@ -5,10 +5,14 @@ use std::vec::IntoIter;
 
 use dashu_ratio::RBig;
 
+use crate::commas;
+use crate::dates::TimeUnit;
 use crate::failure::{Outcome, excerpt, invalid};
 use crate::functions::{self, Function};
-use crate::literal::{self, COMMA};
+use crate::literal::{self, COMMA, SEPARATOR};
+use crate::quantity::Quantity;
 use crate::tokens::{self, PERCENT, Token};
+use crate::value::Value;
 
 const MAX_DEPTH: usize = 100;
 
@@ -17,34 +21,47 @@ const COMPARISONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
 const INFIX: [&[&str]; 5] = [&["|"], &["&"], &["<<", ">>"], &["+", "-"], &["*", "/", "//", "%"]];
 
 pub enum Step {
-    Push(RBig),
+    Push(Quantity),
+    /// Makes a list of this many values.
+    List(usize),
     /// Takes this many values from the stack.
     Call(&'static Function, usize),
     /// A chain such as `a < b <= c`, which takes one value more than it has symbols.
     Compare(Vec<&'static str>),
 }
 
-pub fn parse(expression: &str) -> Outcome<Vec<Step>> {
-    let text = literal::plain(expression)?;
-    let tokens = tokens::split(text.trim_end().trim_end_matches('='))?;
-    let mut parser = Parser { tokens: tokens.into_iter().peekable(), steps: Vec::new(), depth: 0 };
-    parser.comparison()?;
-    parser.close(Token::End)?;
-    Ok(parser.steps)
+pub struct Program {
+    pub steps: Vec<Step>,
+    /// What the expression ends with, as in `(a - b) in weeks`.
+    pub unit: Option<&'static TimeUnit>,
+    /// How the first thing that has a second reading was taken.
+    pub note: Option<String>,
 }
 
-/// Given the text after each comma of a call, spots `sum(1,500, 2,500)` and `round(12,500 * 2)`.
-fn has_thousands(function: &str, commas: &[&str]) -> bool {
-    let is_group = |rest: &&str| rest.bytes().take_while(u8::is_ascii_digit).count() == 3;
-    // Nobody rounds to hundreds of places, or takes such a base.
-    let is_unlikely =
-        matches!(function, "round" | "log") || commas.iter().any(|rest| rest.starts_with(' '));
-    is_unlikely && commas.iter().any(is_group)
+pub fn parse(expression: &str) -> Outcome<Program> {
+    let text = literal::plain(expression)?;
+    let text = text.trim_end().trim_end_matches('=');
+    let mut tokens = tokens::split(text)?;
+    let note = tokens.note();
+    let unit = match tokens.list[..] {
+        [.., (Token::Name(_), _), (Token::Unit(unit), _), _] => {
+            tokens.list.drain(tokens.list.len() - 3..tokens.list.len() - 1);
+            Some(unit)
+        }
+        _ => None,
+    };
+    let tokens = tokens.list.into_iter().peekable();
+    let mut parser = Parser { text, tokens, steps: Vec::new(), note, depth: 0 };
+    parser.comparison()?;
+    parser.close(Token::End)?;
+    Ok(Program { steps: parser.steps, unit, note: parser.note })
 }
 
 struct Parser<'a> {
+    text: &'a str,
     tokens: Peekable<IntoIter<(Token, &'a str)>>,
     steps: Vec<Step>,
+    note: Option<String>,
     depth: usize,
 }
 
@@ -56,6 +73,10 @@ impl<'a> Parser<'a> {
     fn take(&mut self, symbols: &[&'static str]) -> Option<&'static str> {
         let &(Token::Symbol(symbol), _) = self.tokens.peek()? else { return None };
         self.tokens.next_if(|_| symbols.contains(&symbol)).map(|_| symbol)
+    }
+
+    fn push(&mut self, number: RBig) {
+        self.steps.push(Step::Push(Quantity::Number(Value::Exact(number))));
     }
 
     fn call(&mut self, name: &str, count: usize) -> Outcome<()> {
@@ -119,12 +140,13 @@ impl<'a> Parser<'a> {
 
     fn power(&mut self) -> Outcome<()> {
         self.operand()?;
+        self.duration()?;
         while let Some(suffix) = self.take(&["!", "°"]) {
             self.call(suffix, 1)?;
         }
         let superscript = self.tokens.next_if(|(token, _)| matches!(token, Token::Superscript(_)));
         if let Some((Token::Superscript(exponent), _)) = superscript {
-            self.steps.push(Step::Push(exponent));
+            self.push(exponent);
         } else if self.take(&["^"]).is_some() {
             self.signed()?;
         } else {
@@ -133,20 +155,42 @@ impl<'a> Parser<'a> {
         self.call("^", 2)
     }
 
+    /// The unit after an operand, and any further parts, as in `1 hour 30 minutes`.
+    fn duration(&mut self) -> Outcome<()> {
+        if !self.time_unit()? {
+            return Ok(());
+        }
+        while let Some((Token::Number(number), rest)) =
+            self.tokens.next_if(|(token, _)| matches!(token, Token::Number(_)))
+        {
+            self.push(number);
+            if !self.time_unit()? {
+                return invalid(format!("The number at {} needs a unit of time.", excerpt(rest)));
+            }
+            self.call("+", 2)?;
+        }
+        Ok(())
+    }
+
+    fn time_unit(&mut self) -> Outcome<bool> {
+        let Some(&(Token::Unit(unit), _)) = self.tokens.peek() else { return Ok(false) };
+        self.next();
+        self.steps.push(Step::Push(Quantity::Duration(unit.duration())));
+        self.call("*", 2).map(|()| true)
+    }
+
     fn operand(&mut self) -> Outcome<()> {
         match self.next() {
-            (Token::Number(number), _) => self.steps.push(Step::Push(number)),
+            (Token::Number(number), _) => self.push(number),
+            (Token::Moment(moment), _) => self.steps.push(Step::Push(Quantity::Moment(moment))),
             (Token::Symbol(open @ ("(" | "[")), _) => {
                 self.comparison()?;
                 self.close(Token::Symbol(if open == "(" { ")" } else { "]" }))?;
             }
             (Token::Name(name), _) => {
-                let takes_list = functions::find(&name)?.takes_list();
-                let count = if self.take(&["("]).is_some() {
-                    self.arguments(&name, takes_list)?
-                } else {
-                    0
-                };
+                let function = functions::find(&name)?;
+                let has_arguments = self.take(&["("]).is_some() && self.take(&[")"]).is_none();
+                let count = if has_arguments { self.items(function, ")")? } else { 0 };
                 self.call(&name, count)?;
             }
             (Token::Symbol(","), _) => return invalid(COMMA),
@@ -156,25 +200,32 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn arguments(&mut self, function: &str, takes_list: bool) -> Outcome<usize> {
-        if self.take(&[")"]).is_some() {
-            return Ok(0);
+    /// Reads a call's arguments or a list's numbers, up to the bracket `end`, and counts them.
+    fn items(&mut self, function: &Function, end: &'static str) -> Outcome<usize> {
+        let mut places = Vec::new();
+        loop {
+            if end == ")" && function.takes_list() && self.take(&["["]).is_some() {
+                let count = self.items(function, "]")?;
+                self.steps.push(Step::List(count));
+            } else {
+                self.comparison()?;
+            }
+            let comma = self.tokens.next_if(|(token, _)| *token == Token::Symbol(","));
+            let Some((_, rest)) = comma else { break };
+            places.push(self.text.len() - rest.len());
+            // Python takes this argument only by name.
+            if function.name() == "quantiles"
+                && self.tokens.next_if(|(token, _)| *token == Token::Name("n".into())).is_some()
+            {
+                self.close(Token::Symbol("="))?;
+            }
         }
-        let is_list = takes_list && self.take(&["["]).is_some();
-        let mut commas = Vec::new();
-        self.comparison()?;
-        while let Some((_, rest)) = self.tokens.next_if(|(token, _)| *token == Token::Symbol(",")) {
-            commas.push(&rest[1..]);
-            self.comparison()?;
+        if function.name() != "date" {
+            let note = commas::check(function.name(), self.text, &places)?;
+            self.note = self.note.take().or(note);
         }
-        if has_thousands(function, &commas) {
-            return invalid(COMMA);
-        }
-        if is_list {
-            self.close(Token::Symbol("]"))?;
-        }
-        self.close(Token::Symbol(")"))?;
-        Ok(commas.len() + 1)
+        self.close(Token::Symbol(end))?;
+        Ok(places.len() + 1)
     }
 
     fn close(&mut self, expected: Token) -> Outcome<()> {
@@ -187,6 +238,9 @@ impl<'a> Parser<'a> {
             }
             (Token::Symbol(")" | "]"), rest) => {
                 invalid(format!("The bracket at {} matches no opening one.", excerpt(rest)))
+            }
+            (Token::Number(_), rest) if literal::starts_with_group(rest) => {
+                invalid(format!("Expected an operator at {}. {SEPARATOR}", excerpt(rest)))
             }
             (_, rest) => invalid(format!(
                 "Expected an operator at {}. Write every product with *, as in 2*(3 + 4), and \

@@ -14,7 +14,7 @@ use crate::literal::power_of_ten;
 use crate::value::round_half_even;
 
 /// Some tokenizers spend a token on each digit, and clients refuse replies over 25,000 tokens.
-const MAX_EXACT_CHARACTERS: usize = 20_000;
+pub const MAX_EXACT_CHARACTERS: usize = 20_000;
 const NO_DIGITS: Failure = Failure::Unsettled("the first digit of the result");
 
 pub fn exact(x: &RBig, digits: usize, unit: &str) -> String {

@@ -127,6 +127,13 @@ impl Value {
         self.subtract(&self.floor_divide(other, precision)?.multiply(other, precision)?, precision)
     }
 
+    pub fn compare(&self, other: &Self, precision: Precision) -> Outcome<Ordering> {
+        match (self, other) {
+            (Exact(a), Exact(b)) => Ok(a.cmp(b)),
+            _ => self.subtract(other, precision)?.sign("whether two inexact values are equal"),
+        }
+    }
+
     pub fn max(&self, other: &Self, precision: Precision) -> Outcome<Self> {
         Ok(match self.subtract(other, precision)?.sign("") {
             Ok(Ordering::Less) => other.clone(),

@@ -5,6 +5,8 @@
 
 #[path = "../../../../plugins/calc/src"]
 mod calc {
+    pub mod commas;
+    pub mod dates;
     pub mod evaluate;
     pub mod failure;
     pub mod functions;
@@ -14,6 +16,8 @@ mod calc {
     pub mod parse;
     pub mod powers;
     pub mod print;
+    pub mod quantity;
+    pub mod statistics;
     pub mod tokens;
     pub mod trigonometry;
     pub mod value;
@@ -22,7 +26,7 @@ mod calc {
 use calc::*;
 
 fn eval(expression: &str, digits: usize) -> Result<String, String> {
-    let answer = parse::parse(expression).and_then(|steps| evaluate::answer(&steps, digits));
+    let answer = parse::parse(expression).and_then(|program| evaluate::answer(&program, digits));
     answer.map_err(|failure| failure.to_string())
 }
 
@@ -35,16 +39,25 @@ fn rounded(answer: &str) -> Option<(i128, i64)> {
 }
 
 libfuzzer_sys::fuzz_target!(|expression: &str| {
-    let answer = match eval(expression, 6) {
-        Ok(answer) => answer,
+    let reply = match eval(expression, 6) {
+        Ok(reply) => reply,
         Err(message) => return assert!(message.len() < 1000, "{message}"),
     };
-    assert!(answer.len() < 20_100);
-    let exact = answer.split(' ').next().unwrap();
-    if !["≈", "True", "False"].contains(&exact) {
-        assert_eq!(eval(exact, 6).as_ref(), Ok(&answer));
+    assert!(reply.len() < 21_500);
+    let answer = reply.lines().next().unwrap();
+    // A list isn't an expression, and a duration may come back in other units.
+    let units = [" year", " month", " week", " day", " hour", " minute", " second"];
+    if answer.starts_with('[')
+        || units.iter().any(|unit| answer.contains(unit))
+        || reply.contains("to the second")
+    {
+        return;
     }
-    if let Some((coarse, coarse_place)) = rounded(&answer) {
+    if answer.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
+        let exact = answer.split(" ≈").next().unwrap();
+        assert_eq!(eval(exact, 6).as_deref(), Ok(answer));
+    }
+    if let Some((coarse, coarse_place)) = rounded(answer) {
         let finer = eval(expression, 25).unwrap();
         let Some((fine, fine_place)) = rounded(&finer) else { panic!("{answer}, but {finer}") };
         let unit = 10i128.pow((coarse_place - fine_place).try_into().unwrap());

@@ -6,12 +6,10 @@
 
 #[path = "../../../../plugins/calc/src"]
 mod calc {
-    pub mod conversion;
     pub mod failure;
     pub mod interval;
     pub mod literal;
     pub mod print;
-    pub mod unit_names;
     pub mod units;
     pub mod value;
 }
@@ -21,8 +19,12 @@ use dashu_ratio::RBig;
 
 const DEFAULT_DIGITS: usize = 15;
 
+fn operand(text: &str) -> literal::Operand {
+    serde_json::from_value(text.into()).unwrap()
+}
+
 fn read(text: &str) -> Option<RBig> {
-    serde_json::from_value::<literal::Operand>(text.into()).unwrap().read("value").ok()
+    operand(text).read("value").ok()
 }
 
 /// The value that a reply starts with, unless it is rounded.
@@ -42,10 +44,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let printed = print::exact(value, DEFAULT_DIGITS, "");
         assert!(printed.starts_with('≈') || exact(&printed).as_ref() == Some(value), "{printed}");
     }
-    let value = value.unwrap_or(7.into());
-    let Ok(there) = conversion::convert(&value, from, to) else { return };
-    assert!(there.len() < 21_000);
-    let Some(converted) = exact(&there) else { return };
-    let back = conversion::convert(&converted, to, from).unwrap_or_else(|error| panic!("{error}"));
+    let Ok(there) = units::convert(operand(number), from, to) else { return };
+    assert!(there.len() < 21_500);
+    let converted = there.split(' ').next().unwrap();
+    let (Some(value), Some(_)) = (value, read(converted)) else { return };
+    let back =
+        units::convert(operand(converted), to, from).unwrap_or_else(|error| panic!("{error}"));
     assert!(exact(&back).is_none_or(|back| back == value), "{there}, and back {back}");
 });

@@ -19,9 +19,27 @@ pub const DEFINITIONS: &[(&str, &str, &str)] = &[
     ("angstrom", "angstroms", "1e-10 m"),
     ("litre", "litres", "1000 cc"),
     ("bar", "bars", "1e5 Pa"),
-    // A dimension of its own, or else 60 rpm would be 6.28 Hz.
+    ("shackle", "shackles", "15 fathoms"),
+    ("franklin", "franklins", "coulomb / 2997924580"),
+    ("galileo", "galileos", "cm/s^2"),
+    ("gallileo", "gallileos", "galileo"),
+    ("molar", "", "mol / L"),
+    ("gph", "", "gallon / hour"),
+    ("gpm", "", "gallon / minute"),
+    ("imperial_mpg", "", "mile / imperial_gallon"),
+    ("cycle", "cycles", "circle"),
+    // fend's is a thousandth of a day.
+    ("beat", "beats", "circle"),
+    ("bpm", "", "beat / minute"),
+    // Angles and doses get dimensions of their own. Otherwise 60 rpm would be 6.28 Hz, a lumen a candela, a lux a nit,
+    // and a gray a sievert whatever the radiation.
     ("radian", "radians", "!"),
+    ("steradian", "steradians", "radian^2"),
+    ("sievert", "sieverts", "!"),
 ];
+
+/// Symbols that take a short prefix, as in `mrad`.
+pub const SYMBOLS: &[(&str, &str)] = &[("rad", "radian")];
 
 /// Spellings in lower case, and fend's name for them.
 const SPELLINGS: &[(&str, &str)] = &[
@@ -45,13 +63,25 @@ const SPELLINGS: &[(&str, &str)] = &[
     ("kw", "kW"),
     ("mcg", "microgram"),
     ("yrs", "year"),
+    ("db", "dB"),
+    ("gms", "g"),
+    ("uk_mpg mpg_uk mpg_imp mpg_imperial", "imperial_mpg"),
+    ("us_mpg mpg_us", "mpg"),
+    ("kmpl", "(km/L)"),
 ];
 
-/// Units whose value is only a measurement, though fend takes it as exact.
-pub fn is_measured(word: &str) -> bool {
+/// Units with no one exact value, though fend gives them one.
+pub fn is_inexact(word: &str) -> bool {
     let lower = word.to_lowercase();
     let kind = lower.split('_').next().unwrap_or_default();
-    ["sol", "sols", "solar", "sidereal", "tropical", "anomalistic"].contains(&kind)
+    let kinds = "sol solar sidereal tropical anomalistic roman step grade firkin fir gr";
+    // Daltons, which fend would take for days.
+    is_among(kinds, kind) || word.ends_with("Da")
+}
+
+/// Whether `name` or its singular is one of `names`.
+fn is_among(names: &str, name: &str) -> bool {
+    names.split(' ').any(|known| known == name.trim_end_matches('s'))
 }
 
 pub fn respell(word: &str) -> Option<String> {
@@ -60,6 +90,13 @@ pub fn respell(word: &str) -> Option<String> {
         "B" | "mHz" | "pA" | "kT" | "MAh" | "Mbar" => return None,
         "MS" => return Some("ms".to_owned()),
         "Cal" | "Calorie" | "Calories" => return Some("kcal".to_owned()),
+        "gm" | "GM" => return Some("g".to_owned()),
+        "r" => return Some("rev".to_owned()),
+        // Ignoring case, fend would take nM for nautical miles.
+        "mM" => return Some("millimolar".to_owned()),
+        "uM" | "µM" | "μM" => return Some("micromolar".to_owned()),
+        "nM" => return Some("nanomolar".to_owned()),
+        "pM" => return Some("picomolar".to_owned()),
         "Nm" => return Some("(N*m)".to_owned()),
         _ => {}
     }
@@ -78,7 +115,7 @@ pub fn respell(word: &str) -> Option<String> {
 
 /// `GB` is bytes and `Gb` is bits. With no capitals to go by, `gb` is bytes and `gbps` is bits.
 fn data_size(word: &str) -> Option<String> {
-    let rest = word.strip_prefix(|c: char| "kmgtpe".contains(c.to_ascii_lowercase()))?;
+    let rest = word.strip_prefix(|c: char| "kmgtpezy".contains(c.to_ascii_lowercase()))?;
     let (binary, rest) = rest.strip_prefix(['i', 'I']).map_or(("", rest), |rest| ("i", rest));
     let prefix = match (&word[..1], binary) {
         ("k" | "K", "") => "k".to_owned(),
@@ -96,22 +133,28 @@ fn data_size(word: &str) -> Option<String> {
 }
 
 fn is_us_volume(name: &str) -> bool {
-    let volumes =
-        "gallon gal quart qt pint pt cup gill fluid_ounce floz tablespoon tbsp teaspoon tsp";
-    volumes.split(' ').any(|volume| volume == name.trim_end_matches('s'))
+    let volumes = "gallon gal quart qt pint pt cup gill fluid_ounce floz tablespoon tbsp teaspoon tsp mpg gph gpm";
+    is_among(volumes, name)
 }
 
 /// What the reader should know when `word` was taken as fend's `name`.
 pub fn note(word: &str, name: &str) -> Option<String> {
     let lower = name.to_lowercase();
-    let calendar =
-        ["year", "yr", "month", "mo", "decade", "century", "centurie", "millennium", "millennia"];
-    if calendar.contains(&lower.trim_end_matches('s')) {
-        Some("A year is taken as 365.25 days, and a month as a twelfth of that.".to_owned())
+    let meanings = [
+        (
+            "year yr month mo decade century centurie millennium millennia ipy",
+            "A year is taken as 365.25 days, and a month as a twelfth of that.",
+        ),
+        ("cal calorie", "A calorie is taken as 4.184 J. For food Calories, use kcal."),
+        ("hp horsepower", "Horsepower is mechanical (745.7 W), not metric (735.5 W)."),
+        ("cwt hundredweight", "A hundredweight is taken as 100 lb, as in the US."),
+        ("ppt", "ppt is taken as parts per trillion."),
+        ("tatami tatami_mat", "A tatami is taken as half a tsubo."),
+    ];
+    if let Some((_, meaning)) = meanings.iter().find(|(names, _)| is_among(names, &lower)) {
+        Some((*meaning).to_owned())
     } else if is_us_volume(&lower) {
         Some("Volumes are US measures.".to_owned())
-    } else if ["cal", "calorie"].contains(&lower.trim_end_matches('s')) {
-        Some("A calorie is taken as 4.184 J. For food Calories, use kcal.".to_owned())
     } else if name == "mL" && word.starts_with('M') {
         Some(format!("{word} is taken as milliliters."))
     } else if word.ends_with("BPS") {
