@@ -2,7 +2,7 @@
 //! agrees with `str::replace`, and its diff turns the old text into the new.
 
 #![no_main]
-#![allow(dead_code, reason = "a target uses a part of each module")]
+#![allow(dead_code, unused_imports, reason = "a target uses a part of each module")]
 
 mod disk;
 #[path = "../../../../../host/capabilities/files/secrets/keys.rs"]
