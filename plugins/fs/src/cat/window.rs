@@ -67,7 +67,13 @@ impl Window {
     /// Takes `block` at least up to `end`, and says how much it took.
     fn add(&mut self, format: Format, block: &[u8], end: usize) -> usize {
         let (unit, mut taken) = (format.unit(), 0);
-        while let Some(at) = format.find(&block[taken.min(end)..end], *b"\r\0").next() {
+        let next_mark = |from: usize| {
+            let mut marks = format.find(&block[from.min(end)..end], *b"\r\0");
+            marks.find(|at| {
+                format.unit_at(block, from + at) == Some(0) || format.is_lone_cr(block, from + at)
+            })
+        };
+        while let Some(at) = next_mark(taken) {
             let (before, at) = (&block[taken..taken + at], taken + at);
             taken = at + unit;
             if format.unit_at(block, at) == Some(0) {
@@ -81,22 +87,15 @@ impl Window {
                 taken = at + run;
                 continue;
             }
-            if format.is_lone_cr(block, at) {
-                let line_start = format.line_ends(before).next_back().unwrap_or(0);
-                let (lines, state) = before.split_at(line_start);
-                if format.is_redrawn(state, &block[taken..]) {
-                    self.bytes.extend_from_slice(lines);
-                    let states = state.iter().any(u8::is_ascii_digit).into();
-                    self.leave_out(Gap {
-                        bytes: (state.len() + unit) as u64,
-                        nul_bytes: 0,
-                        states,
-                    });
-                    continue;
-                }
+            let (lines, state) = before.split_at(format.line_ends(before).next_back().unwrap_or(0));
+            if format.is_redrawn(state, &block[taken..]) {
+                self.bytes.extend_from_slice(lines);
+                let states = state.iter().any(u8::is_ascii_digit).into();
+                self.leave_out(Gap { bytes: (state.len() + unit) as u64, nul_bytes: 0, states });
+            } else {
+                self.bytes.extend_from_slice(&block[at - before.len()..taken]);
                 self.lone_crs += 1;
             }
-            self.bytes.extend_from_slice(&block[at - before.len()..taken]);
         }
         self.bytes.extend_from_slice(&block[taken.min(end)..end]);
         taken.max(end)

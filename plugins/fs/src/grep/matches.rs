@@ -1,5 +1,6 @@
 //! One file's matches and their context, written as grep writes them.
 
+use std::borrow::Cow;
 use std::io;
 
 use grep_matcher::Matcher;
@@ -61,21 +62,24 @@ impl<'a> Matches<'a> {
     }
 
     /// The part of a line to show. Of a progress bar, that is the last state that matches.
-    fn excerpt(&self, line: &str, is_match: bool) -> String {
+    fn excerpt<'l>(&self, line: &'l str, is_match: bool) -> Cow<'l, str> {
         let find = |text: &str| match is_match {
             true => self.matcher.find(text.as_bytes()).ok().flatten().map(|found| found.start()),
             false => (!text.trim().is_empty()).then_some(0),
         };
+        if memchr::memchr(b'\r', line.as_bytes()).is_none() {
+            return page::clip(line, find(line).unwrap_or(0));
+        }
         let mut end = line.len();
         for state in line.rsplit('\r') {
             if let Some(focus) = find(state) {
                 let mark = |is_cut| if is_cut { "[…]" } else { "" };
                 let (before, after) = (mark(end > state.len()), mark(end < line.len()));
-                return [before, &page::clip(state, focus), after].concat();
+                return [before, &page::clip(state, focus), after].concat().into();
             }
             end = end.saturating_sub(state.len() + 1);
         }
-        page::clip(line, 0).into_owned()
+        page::clip(line, 0)
     }
 }
 

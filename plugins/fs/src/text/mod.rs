@@ -186,8 +186,14 @@ impl Format {
 }
 
 pub fn with_lf(text: Cow<'_, str>) -> Cow<'_, str> {
-    match memchr::memchr(b'\r', text.as_bytes()) {
-        Some(_) => text.replace("\r\n", "\n").into(),
-        None => text,
+    let (mut changed, mut copied) = (String::new(), 0);
+    // This is quicker than `str::replace`.
+    for at in memchr::memchr_iter(b'\r', text.as_bytes()) {
+        if text.as_bytes().get(at + 1) == Some(&b'\n') {
+            changed.reserve_exact(text.len() - changed.len());
+            changed.push_str(&text[copied..at]);
+            copied = at + 1;
+        }
     }
+    if copied == 0 { text } else { (changed + &text[copied..]).into() }
 }
