@@ -54,6 +54,8 @@ fn a_glob_may_be_a_list() {
             ("*,*", "Doe, Jane.txt"),
         ],
     );
+    let long = Project::new().fs("find", json!({ "glob": "a,".repeat(1001) }));
+    assert_contains!(long.err(), "1000 globs");
 }
 
 #[test]

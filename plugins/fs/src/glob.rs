@@ -5,10 +5,12 @@ use std::cell::OnceCell;
 use globset::{Glob, GlobBuilder, GlobSet};
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use toolcrib_sdk::Result;
+use toolcrib_sdk::{Result, bail};
 
 use crate::disk::{Descriptor, PathFlags};
 use crate::names::fold;
+
+const MAX_GLOBS: usize = 1000;
 
 /// Accepts what matches any wanted pattern and no unwanted one.
 #[derive(Default)]
@@ -22,6 +24,9 @@ impl Filter {
     pub fn new(glob: &str, ignore_case: bool, folder: &Descriptor, start: &str) -> Result<Self> {
         let (mut filter, glob, start) = (Self::default(), fold(glob), fold(start));
         let mut globs = split_list(&glob);
+        if globs.len() > MAX_GLOBS {
+            bail!("`glob` may list {MAX_GLOBS} globs. Use wildcards, or make several calls.");
+        }
         // What seems a list may be one name with a comma.
         let is_one_name = globs.len() > 1 && !glob.contains('!');
         globs.extend(is_one_name.then_some(&*glob));
