@@ -36,13 +36,13 @@ fn the_guard_has_its_limits_where_the_docs_put_them() {
 }
 
 #[test]
-fn fs_takes_media_of_3_5_mb_and_20_lines_of_context() {
+fn fs_takes_audio_of_3_5_mb_and_20_lines_of_context() {
     let (home, mut client) = project();
-    let image = home.write("project/image", b"\x89PNG\r\n\x1a\n");
-    for (bytes, kind) in [(3_500_000, "image"), (3_500_001, "text")] {
-        File::options().write(true).open(&image).unwrap().set_len(bytes).unwrap();
+    let sound = home.write("project/sound", b"RIFF\x24\0\0\0WAVEfmt ");
+    for (bytes, kind) in [(3_500_000, "audio"), (3_500_001, "text")] {
+        File::options().write(true).open(&sound).unwrap().set_len(bytes).unwrap();
         assert_eq!(
-            client.call("fs__cat", json!({ "path": "image" })).0["content"][0]["type"],
+            client.call("fs__cat", json!({ "path": "sound" })).0["content"][0]["type"],
             kind
         );
     }

@@ -182,22 +182,13 @@ fn both_ends_of_a_huge_log_are_in_reach() {
 }
 
 #[test]
-fn media_is_returned_and_other_binaries_are_described() {
+fn audio_is_returned_and_other_binaries_are_described() {
     let mut project = Project::new();
-    let png = b"\x89PNG\r\n\x1a\n\0\0\0\0";
-    project.put("picture", png);
-    let image = json!([{ "type": "image", "data": "iVBORw0KGgoAAAAA", "mimeType": "image/png" }]);
-    assert_eq!(project.cat("picture").0["content"], image);
     project.put("sound", b"RIFF\x24\0\0\0WAVEfmt ");
     let sound = &project.cat("sound").0["content"][0];
     assert_eq!((&sound["type"], &sound["mimeType"]), (&json!("audio"), &json!("audio/wav")));
-    project.put("large", png.repeat(300_000));
-    assert_contains!(project.cat("large").ok(), "image/png", "over the limit");
-    project.put("paper", b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n");
-    assert_eq!(
-        project.cat("paper").ok(),
-        "[paper is a binary file of 15 bytes (application/pdf).]"
-    );
+    project.put("scan", b"II*\0\x08\0\0\0\0\0\0\0");
+    assert_eq!(project.cat("scan").ok(), "[scan is a binary file of 12 bytes (image/tiff).]");
     project.put("blob", [1, 0, 2]);
     assert_contains!(project.cat("blob").ok(), "binary file of 3 bytes");
 }

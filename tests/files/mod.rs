@@ -2,6 +2,7 @@
 
 mod append;
 mod cat;
+mod documents;
 mod edit;
 mod edits;
 mod grants;

@@ -17,12 +17,18 @@ const TARGET: &str = "wasm32-wasip2";
 /// Folders of plugin crates, each with the prefix of its packages' names.
 const HOMES: [(&str, &str); 2] = [("plugins", "toolcrib"), ("tests/fixtures", "fixture")];
 
+/// A plugin, and the crate whose component it carries in a custom section. The host compiles that
+/// component only when the plugin hands a call over to it.
+const DEFERRED: (&str, &str) = ("fs", "documents");
+const DEFERRED_SECTION: &str = "toolcrib:deferred";
+
 struct Plugin {
     name: String,
     package: String,
     folder: PathBuf,
     prebuilt: PathBuf,
     is_bundled: bool,
+    deferred: Option<Box<Plugin>>,
 }
 
 pub fn build(names: &[&str]) -> Result<()> {
@@ -80,10 +86,14 @@ fn all() -> Result<Vec<Plugin>> {
                     folder,
                     prebuilt,
                     is_bundled: home == "plugins",
+                    deferred: None,
                 });
             }
         }
     }
+    let inner = plugins.extract_if(.., |plugin| plugin.name == DEFERRED.1).last();
+    let outer = plugins.iter_mut().find(|plugin| plugin.name == DEFERRED.0).context("no fs")?;
+    outer.deferred = inner.map(Box::new);
     Ok(plugins)
 }
 
@@ -99,7 +109,13 @@ impl Plugin {
             .status()?;
         ensure!(status.success(), "{} didn't build; it needs the {TARGET} target", self.name);
         let built = format!("{TARGET}/plugin/{}.wasm", self.package.replace('-', "_"));
-        Ok(target_dir.join(built))
+        let built = target_dir.join(built);
+        let Some(deferred) = &self.deferred else { return Ok(built) };
+        let section = custom_section(DEFERRED_SECTION, &fs::read(deferred.build()?)?);
+        // Cargo's own file stays as it is, or the next run would add a second section.
+        let joined = built.with_extension("joined.wasm");
+        fs::write(&joined, [fs::read(built)?, section].concat())?;
+        Ok(joined)
     }
 
     fn digest_file(&self) -> PathBuf {
@@ -116,6 +132,10 @@ impl Plugin {
             hash_tree(Path::new("host/capabilities/files/secrets/keys.rs"), &mut sources)?;
         }
         sources.update(self.dependency_versions()?);
+        if let Some(deferred) = &self.deferred {
+            hash_tree(&deferred.folder, &mut sources)?;
+            sources.update(deferred.dependency_versions()?);
+        }
         let wasm = Sha256::digest(fs::read(wasm).unwrap_or_default());
         Ok(format!("{} wasm\n{} sources\n", hex::encode(wasm), hex::encode(sources.finalize())))
     }
@@ -131,6 +151,19 @@ impl Plugin {
         let tree = String::from_utf8(output.stdout)?;
         Ok(tree.lines().flat_map(|line| line.split(' ').take(2)).collect())
     }
+}
+
+fn custom_section(name: &str, contents: &[u8]) -> Vec<u8> {
+    // A length is LEB128: seven bits to a byte, with the top bit set on all but the last.
+    let with_length = |bytes: &[u8]| {
+        let (mut length, mut all) = (bytes.len(), Vec::new());
+        while length >= 0x80 {
+            all.push(length as u8 | 0x80);
+            length >>= 7;
+        }
+        [&all[..], &[length as u8], bytes].concat()
+    };
+    [vec![0], with_length(&[&with_length(name.as_bytes()), contents].concat())].concat()
 }
 
 fn target_dir() -> PathBuf {

@@ -7,6 +7,7 @@ mod file;
 mod find;
 mod glob;
 mod grep;
+mod handover;
 mod hidden;
 // The host's own test for private keys, for what only this plugin sees unpacked.
 #[path = "../../../host/capabilities/files/secrets/keys.rs"]

@@ -4,6 +4,7 @@
 
 mod calls;
 mod chart;
+mod documents;
 mod files;
 mod gpu;
 mod http;
@@ -29,6 +30,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("soak", soak::run),
     ("files", files::run),
     ("reading", reading::run),
+    ("documents", documents::run),
     ("gpu", gpu::run),
     ("http", http::run),
     ("reload", reload::run),

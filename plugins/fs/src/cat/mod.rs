@@ -13,9 +13,9 @@ use self::window::Window;
 use crate::disk::{Disk, Kind};
 use crate::file::{File, Position};
 use crate::page::{self, MAX_BYTES, MAX_COST, MAX_LINES};
-use crate::text;
+use crate::{handover, text};
 
-/// Read a text, image or audio file. A long text ends with a note on how to get the next page.
+/// Read text, PDF, Office, notebook, image or audio. A long text ends with how to get more.
 #[tool(read_only, requires = "read")]
 pub fn cat(
     /// Absolute, or relative to the first granted folder.
@@ -33,14 +33,22 @@ pub fn cat(
     numbers: Option<bool>,
 ) -> Result<Content> {
     let limit = limit.filter(|&limit| limit > 0).unwrap_or(MAX_LINES).min(MAX_LINES);
-    let cursor = text::given(cursor.as_deref()).map(Cursor::parse).transpose()?;
-    let label = text::given(encoding.as_deref()).or(cursor.as_ref().and_then(|it| it.encoding));
+    let cursor = text::given(cursor.as_deref()).map(Cursor::parse).transpose();
+    let text_cursor = cursor.as_ref().ok().and_then(Option::as_ref);
+    let is_raw = encoding.as_deref().is_some_and(|label| label.eq_ignore_ascii_case("raw"));
+    let label = text::given(encoding.as_deref()).filter(|_| !is_raw);
+    let label = label.or(text_cursor.and_then(|it| it.encoding));
     let encoding = text::encoding_named(label)?;
     let descriptor = Disk::for_path(&path)?.open(&path)?;
     if descriptor.get_type() == Ok(Kind::Directory) {
         bail!("{path} is a folder. List it with `ls`.");
     }
     let mut file = File::open(descriptor, &path, encoding)?;
+    if !is_raw && text_cursor.is_none() && binary::is_document_or_image(&file) {
+        handover::hand_over();
+        return Ok(Content::text(""));
+    }
+    let cursor = cursor?;
     if file.is_binary
         && let Some(name) = text::unmarked_utf16(&file.head)
     {

@@ -16,6 +16,16 @@ mod fs {
     pub mod text;
 }
 
+mod handover {
+    thread_local! {
+        pub static IS_CALLED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+    }
+
+    pub fn hand_over() {
+        IS_CALLED.set(true);
+    }
+}
+
 use disk as save;
 use fs::*;
 use toolcrib_sdk::Content;
@@ -38,6 +48,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             .filter(|text| !text.contains('\0'))
     };
     let _ = cat::cat("f".into(), None, Some(1), None, Some(line.to_string()), Some(true));
+    handover::IS_CALLED.set(false);
+    let _ = cat::cat("f".into(), None, Some(1), None, None, None);
     let body = &bytes[format.bom_length..];
     let body = if format.has_cr_endings { format.cr_to_lf(body) } else { body.to_vec() };
     let shown = format.decode_to_show(&body).0.replace("\r\n", "\n");
@@ -46,6 +58,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         || shown.contains(['\r', '['])
         || format.is_binary(&bytes)
         || infer::get(&bytes).is_some()
+        || handover::IS_CALLED.take()
     {
         _ = cat::cat("f".into(), line.parse().ok(), None, Some(label.to_string()), None, None);
     } else {
