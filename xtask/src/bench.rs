@@ -1,4 +1,4 @@
-//! Builds the release binary and the benchmark, and runs that.
+//! Builds toolcrib with the `dist` profile and the benchmark, and runs that.
 
 use std::process::Command;
 
@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 
 pub fn run(suites: &[&str]) -> Result<()> {
     // One at a time: built together, the benchmark's features would end up in toolcrib.
-    cargo(&["build", "--release", "--package", "toolcrib"])?;
-    cargo(&["build", "--release", "--example", "plain-compile"])?;
-    cargo(&["build", "--release", "--package", "bench"])?;
-    cargo(&[&["run", "--quiet", "--release", "--package", "bench", "--"], suites].concat())
+    cargo(&["build", "--profile=dist", "--package", "toolcrib"])?;
+    cargo(&["build", "--profile=dist", "--example", "plain-compile"])?;
+    cargo(&["build", "--profile=dist", "--package", "bench"])?;
+    cargo(&[&["run", "--quiet", "--profile=dist", "--package", "bench", "--"], suites].concat())
 }
 
 fn cargo(args: &[&str]) -> Result<()> {

@@ -8,7 +8,7 @@ mod sdk;
 use std::path::Path;
 
 const USAGE: &str = "usage:
-  cargo xtask bench [SUITE]...    time the release binary beside its peers
+  cargo xtask bench [SUITE]...    time the `dist` build beside its peers
   cargo xtask plugins [NAME]...   rebuild the prebuilt plugins, test fixtures and packed `sdk`
   cargo xtask plugins --check     fail if any is older than its sources";
 
