@@ -1,10 +1,9 @@
 //! Who a call is made for. The transport decides, and everything below it is told.
 
-#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Principal {
     /// The user who started the process.
-    #[default]
     Local,
     /// Whoever holds the HTTP token.
     Token,

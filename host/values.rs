@@ -43,7 +43,7 @@ impl<const MAX: u64> TryFrom<toml::Value> for Size<MAX> {
         let to = if MAX < u64::MAX { format!(r#" to "{}GiB""#, MAX >> 30) } else { String::new() };
         // A size of less than a megabyte has lost its unit.
         (size.filter(|size| (1_000_000..=MAX).contains(&size.0)).map(|size| Self(size.0)))
-            .ok_or(format!(r#"expected a size with its unit, from "1MiB"{to}, such as "256MiB""#))
+            .ok_or(format!(r#"expected a size with its unit, from "1MiB"{to}, such as "1GiB""#))
     }
 }
 

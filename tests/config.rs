@@ -168,3 +168,17 @@ fn a_misspelt_guard_never_leaves_the_tool_open() {
     home.config("[plugins.fs]\nread = ['~']\ntools = { fs__cat = 'on', cat = 'off' }");
     assert_contains!(client.not_served("fs__cat"), "sets `cat` twice");
 }
+
+/// Each capability adds its own keys, and a key that two of them claimed would be read twice.
+#[test]
+fn no_two_settings_share_a_key() {
+    for table in ["", "[plugins.calc]\n"] {
+        let home = Home::new();
+        home.config(format!("{table}unknown = 1"));
+        let error = home.run(&["list"]).err();
+        let listed = error.split_once("expected one of").unwrap().1.split('.').next().unwrap();
+        let keys = Vec::from_iter(listed.split(',').map(str::trim));
+        assert!(keys.contains(&"`gpu`"), "{error}");
+        assert_eq!(std::collections::BTreeSet::from_iter(&keys).len(), keys.len(), "{error}");
+    }
+}

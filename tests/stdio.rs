@@ -234,6 +234,17 @@ fn a_cancelled_call_stops_and_gets_no_reply() {
 }
 
 #[test]
+fn a_cancelled_calls_id_can_be_used_again() {
+    let home = Home::with("probe", "[plugins.probe]\ntimeout = '1h'");
+    let mut client = home.serve_in(Era::Old, &[]);
+    let id = client.start_call("probe__spin", json!({}));
+    client.wait_for_log("spinning");
+    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } });
+    client.send_line(format!("{cancel}\n{}", call(id, "probe__count", json!({}))));
+    assert_eq!(client.finish_call(id).ok(), "1");
+}
+
+#[test]
 fn at_the_end_of_input_quick_calls_finish_and_the_rest_get_an_error() {
     let home = Home::with("probe", "[plugins.probe]\ntimeout = '1h'");
     let mut client = home.serve_in(Era::New, &[]);

@@ -27,17 +27,17 @@ pub struct AuditLine {
 }
 
 /// It borrows nothing from its request, so that any thread can write it when the process ends.
-struct Record {
+pub(super) struct Record {
     log: Arc<Log>,
     call: Arc<Call>,
     started: (SystemTime, Instant),
-    offer: Option<Offer>,
-    is_completion: bool,
-    approval: Option<&'static str>,
+    pub offer: Option<Offer>,
+    pub is_completion: bool,
+    pub approval: Option<&'static str>,
     /// One for each time that the plugin ran.
-    runs: Vec<Denials>,
+    pub runs: Vec<Denials>,
     /// What it would be if the request ended now.
-    outcome: &'static str,
+    pub outcome: &'static str,
 }
 
 impl AuditLine {
@@ -107,26 +107,6 @@ impl AuditLine {
         Ok(())
     }
 
-    pub(super) fn found(&self, offer: &Offer, interface: Interface) {
-        self.update(|record| {
-            record.offer = Some(offer.clone());
-            record.is_completion = interface == Interface::Completions;
-        });
-    }
-
-    pub(super) fn approval(&self, approval: &'static str) {
-        self.update(|record| record.approval = Some(approval));
-    }
-
-    pub(super) fn running(&self, denials: &Denials) {
-        self.update(|record| record.runs.push(denials.clone()));
-    }
-
-    /// The request may now end, or go on to another round.
-    pub(super) fn asking(&self) {
-        self.update(|record| record.outcome = "input_required");
-    }
-
     /// Writes the line. No result leaves without one.
     pub(super) fn end<T>(&self, result: Result<T, Failure>) -> Result<T, Failure> {
         // Held while the line is written, so that the process doesn't end before that.
@@ -149,7 +129,8 @@ impl AuditLine {
         }
     }
 
-    fn update(&self, change: impl FnOnce(&mut Record)) {
+    /// Adds to the line, if there is one.
+    pub(super) fn note(&self, change: impl FnOnce(&mut Record)) {
         if let Some(record) = self.record.get()
             && let Some(record) = &mut *record.lock().unwrap()
         {

@@ -22,7 +22,7 @@ impl Call {
             };
             let arguments = self.arguments.clone().into();
             let round = Round { call: self, caller, catalog, offer, arguments };
-            round.admit(Interface::Completions)?;
+            round.admit(true)?;
             let code = offer.plugin.build.code.clone().await.map_err(Cause::Refused.of())?;
             if !code.exports(Interface::Completions) {
                 return Ok(Output::default());

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Forms;
 use super::approval::Approval;
-use super::forms::Forms;
 use crate::catalog::schema::{check_expansion, portable};
 use crate::text::shorten;
 
@@ -33,8 +33,8 @@ impl Conversation {
     }
 
     /// Takes the answers to the last round's questions, each an MCP elicitation result.
-    pub fn hear(&mut self, answers: BTreeMap<String, Value>) {
-        if self.approval.hear(&answers) {
+    pub fn take_answers(&mut self, answers: BTreeMap<String, Value>) {
+        if self.approval.take_answers(&answers) {
             return;
         }
         let asked = std::mem::take(&mut self.asked);

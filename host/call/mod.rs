@@ -4,23 +4,37 @@ mod approval;
 mod audit_line;
 mod completion;
 mod conversation;
-mod forms;
 mod output;
 mod round;
 mod run;
 mod shutdown;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde_json::{Map, Value};
 
 pub use self::approval::{Approval, TimedApprovals, WaitingCalls};
 pub use self::audit_line::AuditLine;
 pub use self::conversation::Conversation;
-pub use self::forms::{ANSWER_TIME, Forms};
 pub use self::output::{Output, Part};
 pub use self::shutdown::Shutdown;
 use crate::capabilities::progress;
 use crate::catalog::{Catalog, Interface, Offer};
 use crate::principal::Principal;
+
+/// How long a person has to answer, and how long an approval lasts.
+pub const ANSWER_TIME: Duration = Duration::from_secs(5 * 60);
+
+/// Questions for the user, each under the key that its answer will have.
+pub type Forms = BTreeMap<String, Form>;
+
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Form {
+    pub message: String,
+    pub requested_schema: Value,
+}
 
 pub struct Call {
     pub principal: Principal,
@@ -54,7 +68,7 @@ struct Round<'a> {
 
 pub enum Step {
     Done(Output),
-    /// Put these to the user, let the conversation hear the answers, and make the call again.
+    /// Put these to the user, give the conversation the answers, and make the call again.
     Ask(Forms),
 }
 

@@ -18,7 +18,7 @@ impl Call {
         caller.audit.begin(catalog)?;
         match self.round(catalog, conversation, caller).await {
             Ok(Step::Ask(forms)) => {
-                caller.audit.asking();
+                caller.audit.note(|record| record.outcome = "input_required");
                 Ok(Step::Ask(forms))
             }
             ended => caller.audit.end(ended),
@@ -34,7 +34,7 @@ impl Call {
         let grace_over = caller.shutdown.grace_over();
         let (offer, arguments) = self.route(catalog).await.map_err(Cause::NotServed.of())?;
         let mut round = Round { call: self, caller, catalog, offer, arguments: arguments.into() };
-        round.admit(self.interface)?;
+        round.admit(false)?;
         // Polling starts the code loading on another thread, while this one checks the arguments.
         if futures::poll!(offer.plugin.build.code.clone()).is_pending() {
             offer.plugin.config.grants.prepare();
@@ -100,8 +100,10 @@ impl Call {
 
 impl Round<'_> {
     /// The edit that broke the config may have been a revocation, and few people see the log.
-    pub(super) fn admit(&self, interface: Interface) -> Result<(), Failure> {
-        self.caller.audit.found(self.offer, interface);
+    pub(super) fn admit(&self, is_completion: bool) -> Result<(), Failure> {
+        self.caller.audit.note(|record| {
+            (record.offer, record.is_completion) = (Some(self.offer.clone()), is_completion);
+        });
         match &self.catalog.config_error {
             Some(error) if !self.offer.plugin.config.grants.is_empty() => Err(Failure(
                 Cause::Refused,

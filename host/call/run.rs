@@ -31,12 +31,11 @@ impl Round<'_> {
             let code = code.clone().await;
             let code =
                 code.map_err(|error| Failure(Cause::Refused, not_loaded(&config.name, &error)))?;
-            let (principal, progress) = (call.principal.clone(), caller.progress.clone());
-            let mut scope = Scope { principal, access, progress, ..Scope::default() };
+            let mut scope = Scope::new(call.principal.clone(), access, caller.progress.clone());
             let may_block = config.grants.allow(|effects| effects.blocks);
             let activity = may_block.then(|| scope.start_activity(&offer.key, arguments));
             let denials = scope.denials.clone();
-            caller.audit.running(&denials);
+            caller.audit.note(|record| record.runs.push(denials.clone()));
             let (grants, memory) = (config.grants.clone(), Allowance::new(config.memory_bytes));
             let job = Job { grants, scope, timeout: config.timeout, memory, turn };
             let name = offer.item().name.clone();
@@ -48,7 +47,12 @@ impl Round<'_> {
                 () = &mut grace_over => None,
             };
             let (cause, error, advice) = match ended {
-                Some(Ok(Finished { has_handed_over: true, .. })) => continue,
+                Some(Ok(Finished { has_handed_over: true, .. })) if access == Access::ReadOnly => {
+                    continue;
+                }
+                Some(Ok(Finished { has_handed_over: true, .. })) => {
+                    (Cause::Error, "Only a read-only call can be handed over.".to_owned(), None)
+                }
                 Some(Ok(Finished { outcome: Ok(mut reply), .. })) => {
                     if let Some(activity) = activity.filter(|_| interface == Interface::Tools) {
                         add_notices(&mut reply, activity.after_success());

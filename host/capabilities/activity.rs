@@ -20,7 +20,7 @@ const MAX_ARGUMENTS: usize = 1000;
 pub struct Activity {
     /// The served name of the tool and who called it, for the undo records.
     pub(super) tool: String,
-    pub(super) principal: Principal,
+    pub(super) principal: Option<Principal>,
     /// The call's arguments that could be paths.
     pub arguments: Vec<String>,
     /// Signalled when the call has to wait for a file that another call in this process holds.
@@ -52,7 +52,8 @@ pub(super) struct UnderWay<'a>(&'a Activity);
 
 impl Activity {
     pub fn new(tool: &str, principal: Principal, arguments: &Value) -> Self {
-        let mut activity = Self { tool: tool.to_owned(), principal, ..Self::default() };
+        let mut activity =
+            Self { tool: tool.to_owned(), principal: Some(principal), ..Self::default() };
         activity.gather(arguments);
         activity
     }

@@ -12,6 +12,7 @@ macro_rules! capabilities {
         crate::keys::keys! { ServerKeys { $(..$name: <$name::Grant as Capability>::ServerKeys,)* } }
 
         pub const IMPORTS: &[&[(&str, &str)]] = &[$($name::Grant::IMPORTS),*];
+        pub const SECRET_KEYS: &[&[&str]] = &[$($name::Grant::SECRET_KEYS),*];
 
         /// What the operator granted one plugin. Each method asks every capability.
         pub struct Grants {

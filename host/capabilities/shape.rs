@@ -16,6 +16,8 @@ pub trait Capability: Sized {
     type Needs: serde::de::DeserializeOwned;
     /// Imports that use it, each with the config line that `inspect` suggests for it.
     const IMPORTS: &[(&str, &str)];
+    /// Its keys whose values must stay out of the audit log.
+    const SECRET_KEYS: &[&str];
 
     fn new(keys: Self::PluginKeys, server: &Self::ServerKeys, _: &Context) -> anyhow::Result<Self>;
 
@@ -103,15 +105,13 @@ pub struct OwnFiles {
 }
 
 /// Whether a call keeps its plugin's write grants.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Access {
-    #[default]
     ReadOnly,
     ReadWrite,
 }
 
 /// One call, as each capability's `host` is told of it.
-#[derive(Default)]
 pub struct Scope {
     pub principal: Principal,
     pub access: Access,
@@ -122,6 +122,10 @@ pub struct Scope {
 }
 
 impl Scope {
+    pub fn new(principal: Principal, access: Access, progress: Option<progress::Listener>) -> Self {
+        Self { principal, access, progress, denials: Denials::default(), activity: None }
+    }
+
     pub fn start_activity(&mut self, tool: &str, arguments: &serde_json::Value) -> Arc<Activity> {
         self.activity.insert(Activity::new(tool, self.principal.clone(), arguments).into()).clone()
     }

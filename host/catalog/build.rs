@@ -13,10 +13,11 @@ use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
 use super::listing::Listing;
-use crate::capabilities::Grants;
 use crate::capabilities::memory::Allowance;
+use crate::capabilities::{Access, Grants, Scope};
 use crate::config::{PluginConfig, Source};
 use crate::platform::Stamp;
+use crate::principal::Principal;
 use crate::sandbox::{self, CACHE, Code, Job, Lists, binary};
 use crate::store::{self, sha256};
 
@@ -118,7 +119,7 @@ fn listing_key(digest: &str) -> Option<String> {
 async fn list(plugin: &str, code: &Lazy<Code>) -> Result<Lists> {
     let job = Job {
         grants: Arc::new(Grants::none(plugin)),
-        scope: Default::default(),
+        scope: Scope::new(Principal::Local, Access::ReadOnly, None),
         timeout: LISTING_TIME,
         memory: Allowance::outside_the_total(LISTING_MEMORY_BYTES),
         turn: None,
@@ -160,7 +161,8 @@ async fn digest(source: &Source) -> Result<String> {
     if let Some(digest) = CACHE.recall(&path) {
         return Ok(digest);
     }
-    in_turn(&READS, move || CACHE.examine(&path, || Ok(sha256(&store::read_plugin(&path)?)))).await
+    when_free(&READS, move || CACHE.examine(&path, || Ok(sha256(&store::read_plugin(&path)?))))
+        .await
 }
 
 async fn load_code(source: Source, digest: String, part: Part) -> Result<Arc<Code>> {
@@ -170,7 +172,7 @@ async fn load_code(source: Source, digest: String, part: Part) -> Result<Arc<Cod
     if let Some(code) = spawn_blocking(move || sandbox::load_cached(&cached_key)).await?? {
         return Ok(code);
     }
-    in_turn(lane(&source), move || {
+    when_free(queue(&source), move || {
         let wasm = read(&source)?;
         ensure!(sha256(&wasm) == digest, "its file changed while it was being loaded; try again");
         if part == Part::Main {
@@ -182,16 +184,16 @@ async fn load_code(source: Source, digest: String, part: Part) -> Result<Arc<Cod
     .await
 }
 
-fn lane(source: &Source) -> &'static Semaphore {
+fn queue(source: &Source) -> &'static Semaphore {
     let bytes = source.path().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
     if bytes > LARGE_BYTES { &LARGE_COMPILES } else { &SMALL_COMPILES }
 }
 
-async fn in_turn<T: Send + 'static>(
-    lane: &Semaphore,
+async fn when_free<T: Send + 'static>(
+    queue: &Semaphore,
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let _turn = lane.acquire().await?;
+    let _turn = queue.acquire().await?;
     spawn_blocking(work).await?
 }
 

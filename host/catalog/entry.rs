@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use tokio::sync::Mutex;
 
 use super::build::{Build, Lazy};
-use super::offer::{Offer, Plugin};
+use super::offer::{Offers, Plugin};
 use crate::config::PluginConfig;
 use crate::platform::Stamp;
 
@@ -17,12 +17,7 @@ pub struct Entry {
     /// What serves while `newest` is loading, or if it is broken.
     last_good: Option<Arc<Build>>,
     write_turn: Arc<Mutex<()>>,
-    loaded: OnceLock<Result<Loaded, String>>,
-}
-
-pub struct Loaded {
-    pub offers: Vec<Offer>,
-    pub problems: Vec<String>,
+    loaded: OnceLock<Result<Offers, String>>,
 }
 
 impl Entry {
@@ -68,7 +63,7 @@ impl Entry {
     }
 
     /// Waits only if there is no build yet that could serve.
-    pub async fn loaded(&self) -> Result<&Loaded, &String> {
+    pub async fn loaded(&self) -> Result<&Offers, &String> {
         if let Some(loaded) = self.loaded.get() {
             return loaded.as_ref();
         }
@@ -78,9 +73,7 @@ impl Entry {
         };
         let load = || {
             let (config, write_turn) = (self.config.clone(), self.write_turn.clone());
-            let (offers, problems) =
-                Arc::new(Plugin { config, build: build?, write_turn }).offers();
-            Ok(Loaded { offers, problems })
+            Ok(Arc::new(Plugin { config, build: build?, write_turn }).offers())
         };
         self.loaded.get_or_init(load).as_ref()
     }

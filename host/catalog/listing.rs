@@ -109,7 +109,9 @@ impl Item {
             Grants::none("").unmet(&json!({ name: true })).is_ok_and(|it| !it.is_empty())
         };
         if let Some(unknown) = self.requires.iter().find(|name| !is_known(name)) {
-            return Err(format!("it requires `{unknown}`, which toolcrib can't grant"));
+            return Err(format!(
+                "it requires `{unknown}`, which isn't a need such as `read` or `gpu`"
+            ));
         }
         self.input_schema
             .vet()

@@ -34,7 +34,7 @@ use crate::text::{did_you_mean, shorten};
 
 pub struct Catalog {
     pub config: Arc<Config>,
-    /// The config file, as it was just before it was read.
+    /// The config file's stamp, from just before it was read.
     config_stamp: Option<Stamp>,
     /// Why the config file can't be used, while `config` is the last good one.
     pub config_error: Option<String>,
@@ -80,11 +80,9 @@ impl Catalog {
         {
             let name = &entry.config.name;
             match loaded {
-                Ok(loaded) => {
-                    index.problems.extend(
-                        loaded.problems.iter().map(|problem| format!("plugin {name}: {problem}")),
-                    );
-                    loaded.offers.iter().for_each(|offer| index.add(offer));
+                Ok((offers, problems)) => {
+                    index.problems.extend(problems.iter().map(|it| format!("plugin {name}: {it}")));
+                    offers.iter().for_each(|offer| index.add(offer));
                 }
                 Err(error) => index.problems.push(not_loaded(name, error)),
             }
@@ -97,7 +95,7 @@ impl Catalog {
     /// All that a plugin offers, served or not. Nothing if it didn't load.
     pub async fn offers_of(&self, plugin: &str) -> &[Offer] {
         let Some(entry) = self.entries.get(plugin) else { return &[] };
-        entry.loaded().await.map_or(&[], |loaded| &loaded.offers)
+        entry.loaded().await.map_or(&[], |(offers, _)| offers)
     }
 
     /// The problems that show without loading a plugin.
@@ -128,7 +126,7 @@ impl Catalog {
             owner.into_iter().chain(self.entries.values().filter(|entry| !entry.config.prefix))
         {
             let offers = match entry.loaded().await {
-                Ok(loaded) => &loaded.offers,
+                Ok((offers, _)) => offers,
                 Err(error) if entry.config.prefix => {
                     return Err(format!(
                         "`{}` isn't served: {}",

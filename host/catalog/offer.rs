@@ -43,9 +43,11 @@ pub enum Withheld {
     LacksGrant(Unmet),
 }
 
+/// Every item that has a usable name, and what the operator should hear about.
+pub type Offers = (Vec<Offer>, Vec<String>);
+
 impl Plugin {
-    /// Every item that has a usable name, and what the operator should hear about.
-    pub fn offers(self: Arc<Self>) -> (Vec<Offer>, Vec<String>) {
+    pub fn offers(self: Arc<Self>) -> Offers {
         let (offers, mut problems) = self.named_offers();
         problems.extend(self.stray_tool_settings());
         // The bundled plugins are expected to run with only some of their tools granted.
@@ -57,7 +59,7 @@ impl Plugin {
     }
 
     /// The same, without the problems that its settings cause.
-    pub fn named_offers(self: &Arc<Self>) -> (Vec<Offer>, Vec<String>) {
+    pub fn named_offers(self: &Arc<Self>) -> Offers {
         let (mut offers, mut problems) = (Vec::new(), self.build.listing.problems.clone());
         for (position, &(interface, ref item)) in self.build.listing.items.iter().enumerate() {
             let key =

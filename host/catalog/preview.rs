@@ -11,7 +11,7 @@ use crate::capabilities::Unmet;
 use crate::config::PluginConfig;
 
 pub struct Preview {
-    /// Those that wait for a grant too.
+    /// These include the items that would be served only with a grant.
     pub offers: Vec<Offer>,
     /// Why other items would be left out.
     pub problems: Vec<String>,
@@ -26,7 +26,7 @@ impl Preview {
         let config = Arc::new(PluginConfig::ungranted(name, file)?);
         let build = Build::load(config.clone(), false).await.map_err(Error::msg)?;
         let imports = build.code.clone().await.map_err(Error::msg)?.imports();
-        let mut needs = build.listing.needs.clone();
+        let mut needs = build.listing.needs.clone().filter(|needs| needs.is_object());
         for name in build.listing.items.iter().flat_map(|(_, item)| &item.requires) {
             if let Some(needs) = needs.get_or_insert(serde_json::json!({})).as_object_mut() {
                 needs.insert(name.clone(), true.into());

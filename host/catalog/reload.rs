@@ -72,7 +72,7 @@ impl Catalog {
     pub async fn warm_cache(&self) -> Vec<String> {
         self.index().await;
         let compiles = self.entries.iter().map(|(name, entry)| async move {
-            let offers = &entry.loaded().await.ok()?.offers;
+            let (offers, _) = entry.loaded().await.ok()?;
             let build = &offers.iter().find(|offer| offer.withheld.is_none())?.plugin.build;
             build.cache_code().await.err().map(|error| not_loaded(name, &error))
         });

@@ -66,7 +66,9 @@ async fn converse(call: Arc<Call>, flags: &Flags) -> Result<Output> {
     loop {
         match call.step(&catalog, &mut conversation, &caller).await? {
             Step::Done(output) => return Ok(output),
-            Step::Ask(forms) => conversation.hear(spawn_blocking(|| terminal::ask(forms)).await??),
+            Step::Ask(forms) => {
+                conversation.take_answers(spawn_blocking(|| terminal::ask(forms)).await??)
+            }
         }
         // The config may have changed while the user was thinking.
         catalog = LiveCatalog::fixed(flags)?.latest();

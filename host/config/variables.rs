@@ -5,10 +5,8 @@ use std::collections::BTreeSet;
 use toml::{Table, Value};
 
 use super::ConfigFile;
+use crate::capabilities::SECRET_KEYS;
 use crate::values::Template;
-
-/// Whatever stands under one of these keys is taken to be secret.
-const SECRET_KEYS: [&str; 4] = ["env", "headers", "token", "signing_key"];
 
 impl ConfigFile {
     /// Those that a server on stdio may need.
@@ -31,7 +29,8 @@ impl ConfigFile {
             let value = template.expand().unwrap_or_default();
             secrets.extend(url::Url::parse(&value).ok().and_then(|url| password(&url)));
             let setting = keys.get(if keys[0] == "plugins" { 2 } else { 1 }).unwrap_or(&"");
-            if SECRET_KEYS.contains(setting) {
+            if ["token", "signing_key"].contains(setting) || SECRET_KEYS.concat().contains(setting)
+            {
                 let variables = template.variables().into_iter();
                 secrets.extend(variables.filter_map(|name| std::env::var(name).ok()));
                 // The credential of `Bearer …` or `Basic …`.

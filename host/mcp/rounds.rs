@@ -83,7 +83,7 @@ impl Rounds {
         if conversation.holds_approval() {
             self.spend(nonce).map_err(refuse)?;
         }
-        conversation.hear(answers);
+        conversation.take_answers(answers);
         Ok(conversation)
     }
 

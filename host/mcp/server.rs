@@ -117,7 +117,7 @@ impl Server {
                 answers = Box::pin(rounds::elicit(&context.peer, forms)) => answers,
                 () = self.shutdown.begun() => Err("The server shut down before the user answered.".into()),
             };
-            conversation.hear(answers.map_err(Cause::Error.of())?);
+            conversation.take_answers(answers.map_err(Cause::Error.of())?);
         }
     }
 }
@@ -127,7 +127,9 @@ async fn unless_cancelled<T>(
     context: &Context,
     work: impl Future<Output = Result<T, Failure>>,
 ) -> Result<T, Failure> {
-    match context.ct.run_until_cancelled(AssertUnwindSafe(work).catch_unwind()).await {
+    // Over stdio, the transport cancels a tool call by itself.
+    let cancel = context.extensions.get().unwrap_or(&context.ct);
+    match cancel.run_until_cancelled(AssertUnwindSafe(work).catch_unwind()).await {
         Some(Ok(result)) => result,
         Some(Err(_)) => Err(Failure(Cause::Error, "toolcrib failed. Its log says why.".into())),
         None => Err(Failure(Cause::Cancelled, "The call was cancelled.".into())),

@@ -50,7 +50,7 @@ pub fn and_cache(engine: &Engine, cache: &Cache, digest: &str, wasm: &[u8]) -> R
 
 fn compile(engine: &Engine, cache: &Cache, wasm: &[u8]) -> Result<Vec<u8>> {
     if let Some(interpreter) = functions::interpreter(wasm) {
-        let entry = format!("{interpreter}-{:016x}.functions", settings(engine));
+        let entry = format!("{interpreter}-{:016x}-2.functions", settings(engine));
         let functions = Arc::new(Functions::from_entry(&cache.read(&entry).unwrap_or_default()));
         let incremental = super::engine::incremental(functions.clone())?;
         if settings(&incremental) == settings(engine) {

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Mutex;
 
+use serde_bytes::{ByteBuf, Bytes};
 use sha2::{Digest, Sha256};
 use wasmparser::{Parser, Payload};
 
@@ -16,8 +17,8 @@ const MIN_CODE_BYTES: usize = 2 << 20;
 
 #[derive(Debug)]
 pub struct Functions {
-    known: HashMap<Vec<u8>, Vec<u8>>,
-    fresh: Mutex<Vec<(Vec<u8>, Vec<u8>)>>,
+    known: HashMap<ByteBuf, ByteBuf>,
+    fresh: Mutex<Vec<(ByteBuf, ByteBuf)>>,
 }
 
 /// A digest of the component's largest block of code, if that is large.
@@ -32,39 +33,25 @@ pub fn interpreter(wasm: &[u8]) -> Option<String> {
 }
 
 impl Functions {
-    /// `entry` holds keys and values in turn, each after its length.
-    pub fn from_entry(mut entry: &[u8]) -> Self {
-        let mut next = || {
-            let (length, rest) = entry.split_first_chunk()?;
-            let (bytes, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-            entry = rest;
-            Some(bytes.to_vec())
-        };
-        let known = std::iter::from_fn(|| next().zip(next())).collect();
+    pub fn from_entry(entry: &[u8]) -> Self {
+        let known = postcard::from_bytes::<Vec<_>>(entry).into_iter().flatten().collect();
         Self { known, fresh: Mutex::default() }
     }
 
     /// The entry for the first plugin of its interpreter. Later ones add too little to write it again.
     pub fn new_entry(&self) -> Option<Vec<u8>> {
         let fresh = self.fresh.lock().unwrap();
-        self.known.is_empty().then(|| {
-            let mut entry = Vec::new();
-            for bytes in fresh.iter().flat_map(|(key, value)| [key, value]) {
-                entry.extend((bytes.len() as u32).to_le_bytes());
-                entry.extend(bytes);
-            }
-            entry
-        })
+        self.known.is_empty().then(|| postcard::to_allocvec(&*fresh).ok())?
     }
 }
 
 impl wasmtime::CacheStore for Functions {
     fn get(&self, key: &[u8]) -> Option<Cow<'_, [u8]>> {
-        self.known.get(key).map(Cow::from)
+        self.known.get(Bytes::new(key)).map(|code| code[..].into())
     }
 
     fn insert(&self, key: &[u8], value: Vec<u8>) -> bool {
-        self.fresh.lock().unwrap().push((key.to_vec(), value));
+        self.fresh.lock().unwrap().push((ByteBuf::from(key), value.into()));
         true
     }
 }

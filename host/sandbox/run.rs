@@ -16,7 +16,7 @@ use wasmtime::component::Instance;
 
 use super::clock::TICK;
 use super::turn::MAX_TURN;
-use super::{CLOCK, Code, Stopped, Turn, made};
+use super::{CLOCK, Code, Stopped, Turn, ready};
 use crate::capabilities::memory::Allowance;
 use crate::capabilities::{Access, Activity, Grants, Scope, State};
 
@@ -25,7 +25,7 @@ use crate::capabilities::{Access, Activity, Grants, Scope, State};
 const SLOW_STREAK: u32 = 2;
 /// A call that has changed a file by its deadline gets this long to say so.
 const TIME_TO_REPORT: Duration = Duration::from_secs(1);
-/// How many times that it gets while the disk is still making a change.
+/// While the disk is still making a change, that wait is repeated up to this many times.
 const MAX_WAITS_FOR_DISK: usize = 10;
 
 /// What one instance may reach and use.
@@ -50,7 +50,7 @@ pub(super) async fn run<T: Send + 'static>(
     + Send
     + 'static,
 ) -> Result<T, Stopped> {
-    let clock = made(&CLOCK).map_err(|error| Stopped::Crashed(error.to_string()))?;
+    let clock = ready(&CLOCK).map_err(|error| Stopped::Crashed(error.to_string()))?;
     let admission = async {
         let turn = match turn {
             Some(turn) => Some(turn.wait().await),
@@ -120,7 +120,7 @@ pub(super) async fn run<T: Send + 'static>(
         never = pass_turn => never,
     };
     let ended = match (in_time, &activity) {
-        (None, Some(activity)) => last_word(&activity.0, &mut result).await,
+        (None, Some(activity)) => late_result(&activity.0, &mut result).await,
         (ended, _) => ended,
     };
     match ended {
@@ -143,7 +143,7 @@ impl Drop for StopOnDrop {
 
 /// The result of a call that passed its deadline, if it had made all its changes by then. Calling
 /// that a timeout would have the model make them again.
-async fn last_word<T>(
+async fn late_result<T>(
     activity: &Activity,
     mut result: impl Future<Output = T> + Unpin,
 ) -> Option<T> {

@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 
 use self::waiting::Answer;
 pub use self::waiting::WaitingCalls;
-use super::Round;
-use super::forms::{ANSWER_TIME, Form, Forms};
+use super::{ANSWER_TIME, Form, Forms, Round};
 use crate::catalog::{Offer, Plugin};
+use crate::principal::Principal;
 use crate::store::sha256;
 
 /// The key of the question, and its one field.
@@ -56,13 +56,14 @@ impl Round<'_> {
         if may_run == Ok(false) && (!caller.can_ask || *approval == Approval::Dismissed) {
             may_run = Box::pin(self.leave_waiting(approval)).await.map(|()| true);
         }
-        caller.audit.approval(match approval {
+        let outcome = match approval {
             Approval::Given { .. } if may_run == Ok(true) => "approved",
             _ if may_run == Ok(true) => "standing",
             Approval::Given { .. } => "expired",
             Approval::Refused | Approval::Dismissed => "declined",
             Approval::NotAsked | Approval::Asked(_) => "unanswered",
-        });
+        };
+        caller.audit.note(|record| record.approval = Some(outcome));
         if may_run? {
             return Ok(None);
         }
@@ -76,7 +77,8 @@ impl Round<'_> {
     /// Uses up the yes that `toolcrib approve` gave this call. Without one, the call waits there.
     async fn leave_waiting(&self, approval: &mut Approval) -> Result<(), String> {
         let (tool, key) = (&self.offer.key, self.waiting_key());
-        let prompt = prompt::with_folders(self.offer, &self.arguments);
+        let mut prompt = prompt::with_folders(self.offer, &self.arguments);
+        prompt.extend((self.call.principal == Principal::Token).then_some("\nIt came over HTTP."));
         let answer = tokio::task::spawn_blocking(move || {
             WaitingCalls::open()?.take_answer_or_wait(&key, &prompt)
         });
@@ -123,7 +125,7 @@ impl Round<'_> {
 
 impl Approval {
     /// False unless it was waiting for an answer.
-    pub fn hear(&mut self, answers: &BTreeMap<String, Value>) -> bool {
+    pub fn take_answers(&mut self, answers: &BTreeMap<String, Value>) -> bool {
         let Self::Asked(asked) = *self else { return false };
         // Some clients accept every form that is submitted, whatever the person picked in it.
         *self = answers.get(QUESTION).map_or(Self::NotAsked, |answer| {

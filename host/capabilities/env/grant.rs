@@ -11,6 +11,7 @@ impl Capability for Grant {
     type PluginKeys = PluginKeys;
     type ServerKeys = NoKeys;
     type Needs = Needs;
+    const SECRET_KEYS: &[&str] = &["env"];
     const IMPORTS: &[(&str, &str)] = &[
         ("wasi:cli/environment", r#"env = { NAME = "${NAME}" }"#),
         ("wasi:config/store", r#"env = { NAME = "${NAME}" }"#),
@@ -45,6 +46,7 @@ pub fn passing_on(names: &[String]) -> Unmet {
         let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
         (name.clone(), if is_plain { format!("${{{name}}}").into() } else { "VALUE".into() })
     };
-    let what = format!("the variable {}", names.join(", and "));
+    let what =
+        format!("the variable{} {}", if names.len() > 1 { "s" } else { "" }, names.join(", "));
     Unmet::new(what, "env", toml::Value::Table(names.iter().map(variable).collect()).to_string())
 }

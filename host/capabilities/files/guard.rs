@@ -20,7 +20,7 @@ use crate::capabilities::{Access, Scope};
 /// Its parts are made when they are first needed, so a call that uses no file pays for none.
 #[derive(Default)]
 pub struct State {
-    access: Access,
+    may_write: bool,
     activity: Option<Arc<Activity>>,
     budget: Option<Arc<Budget>>,
     /// The granted folders that have been opened, by index.
@@ -39,8 +39,9 @@ pub struct State {
 
 impl State {
     pub fn new(&Scope { access, ref activity, .. }: &Scope) -> Self {
-        let started = (access == Access::ReadWrite).then(SystemTime::now);
-        Self { access, activity: activity.clone(), started, ..Self::default() }
+        let may_write = access == Access::ReadWrite;
+        let started = may_write.then(SystemTime::now);
+        Self { may_write, activity: activity.clone(), started, ..Self::default() }
     }
 
     pub(super) fn activity(&mut self) -> &Arc<Activity> {
@@ -79,7 +80,7 @@ impl Guard<'_> {
             Use::Read => Ok(()),
             _ if !folder.is_writable => Err(self.grant.not_writable(path)),
             _ if limit == Limit::ReadOnly => Err(self.grant.limited(path, verdict)),
-            _ if self.call.access == Access::ReadOnly => Err(Error::denied(
+            _ if !self.call.may_write => Err(Error::denied(
                 ErrorCode::ReadOnly,
                 format!("{path} can't be changed by a call that its plugin declares read-only."),
             )),
@@ -88,7 +89,7 @@ impl Guard<'_> {
     }
 
     pub fn may_change(&self, path: &str, verdict: &Verdict) -> bool {
-        self.call.access == Access::ReadWrite && self.check(path, verdict, Use::Change).is_ok()
+        self.call.may_write && self.check(path, verdict, Use::Change).is_ok()
     }
 
     /// The error for a missing file.

@@ -11,6 +11,7 @@ impl Capability for Grant {
     type PluginKeys = PluginKeys;
     type ServerKeys = ServerKeys;
     type Needs = Needs;
+    const SECRET_KEYS: &[&str] = &[];
     const IMPORTS: &[(&str, &str)] = &[("toolcrib:plugin/gpu", "gpu = true")];
 
     fn new(keys: PluginKeys, server: &ServerKeys, context: &Context) -> anyhow::Result<Self> {

@@ -24,6 +24,7 @@ impl Capability for Grant {
     type PluginKeys = PluginKeys;
     type ServerKeys = NoKeys;
     type Needs = Needs;
+    const SECRET_KEYS: &[&str] = &["headers"];
     const IMPORTS: &[(&str, &str)] =
         &[("wasi:http/outgoing-handler", r#"http = ["https://HOST"]"#)];
 
@@ -52,12 +53,14 @@ impl Capability for Grant {
 
     fn unmet(&self, Needs { http }: Needs) -> Vec<Unmet> {
         let mut origins = Vec::from_iter(http.iter().flat_map(|it| Origin::try_from(it.clone())));
-        let remark =
-            if origins.len() < http.len() { " # Some of its needs aren't origins." } else { "" };
         origins.retain(|origin| !self.covers(origin));
-        let is_unmet = !origins.is_empty() || self.origins.is_empty() && !http.is_empty();
-        let unmet = || Unmet::new("the network", "http", self.list_with(&origins) + remark);
-        Vec::from_iter(is_unmet.then(unmet))
+        let list = match &origins[..] {
+            // None of its needs is a well-formed origin.
+            [] if self.origins.is_empty() && !http.is_empty() => r#"["https://HOST"]"#.to_owned(),
+            [] => return Vec::new(),
+            origins => self.list_with(origins),
+        };
+        vec![Unmet::new("the network", "http", list)]
     }
 
     fn fingerprint(&self) -> String {

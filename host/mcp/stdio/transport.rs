@@ -9,10 +9,11 @@ use std::sync::Arc;
 
 use rmcp::RoleServer;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, JsonRpcRequest,
-    ProtocolVersion, RequestId, ServerJsonRpcMessage,
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, GetExtensions, JsonRpcMessage,
+    JsonRpcRequest, ProtocolVersion, RequestId, ServerJsonRpcMessage,
 };
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
 use super::batch::Batches;
 use super::lines::{Line, Lines};
@@ -37,8 +38,8 @@ pub struct Transport {
     /// Notifications and answers, which never wait.
     urgent: VecDeque<ClientJsonRpcMessage>,
     backlog: VecDeque<(JsonRpcRequest<ClientRequest>, usize)>,
-    /// Each running request's weight.
-    in_flight: HashMap<RequestId, usize>,
+    /// Each running request's weight, and what cancels it if it is a tool call.
+    in_flight: HashMap<RequestId, (usize, Option<CancellationToken>)>,
     held_bytes: usize,
     unread_rejections: usize,
     batches: Batches,
@@ -74,8 +75,10 @@ impl Transport {
                 && !self.in_flight.contains_key(&request.id)
                 && !self.outbox.is_full()
         };
-        let (request, weight) = self.backlog.pop_front_if(may_start)?;
-        self.in_flight.insert(request.id.clone(), weight);
+        let (mut request, weight) = self.backlog.pop_front_if(may_start)?;
+        let is_call = matches!(request.request, ClientRequest::CallToolRequest(_));
+        let cancel = is_call.then(|| request.request.extensions_mut().get_or_insert_default());
+        self.in_flight.insert(request.id.clone(), (weight, cancel.cloned()));
         Some(JsonRpcMessage::Request(request))
     }
 
@@ -87,8 +90,11 @@ impl Transport {
             JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_) => None,
         };
         self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
-        if let Some(weight) = answered.and_then(|id| self.in_flight.remove(id)) {
+        if let Some((weight, cancel)) = answered.and_then(|id| self.in_flight.remove(id)) {
             self.held_bytes -= weight;
+            if cancel.is_some_and(|cancel| cancel.is_cancelled()) {
+                return true;
+            }
         }
         if !answered.is_some_and(|id| self.batches.settle(id, Some(message), &self.outbox)) {
             self.outbox.push(message);
@@ -134,8 +140,10 @@ impl Transport {
         let message = wire::parse(text)?;
         match &message {
             JsonRpcMessage::Notification(notice) => {
-                if let ClientNotification::CancelledNotification(cancelled) = &notice.notification {
-                    cancelled.params.request_id.iter().for_each(|id| self.cancel(id));
+                if let ClientNotification::CancelledNotification(cancelled) = &notice.notification
+                    && cancelled.params.request_id.as_ref().is_some_and(|id| self.cancel(id))
+                {
+                    return Ok(None);
                 }
             }
             // The next line may be read before this one has its reply.
@@ -162,16 +170,22 @@ impl Transport {
         Ok(Some(id))
     }
 
-    /// A cancelled request gets no reply.
-    fn cancel(&mut self, id: &RequestId) {
-        let weight = self.in_flight.remove(id).or_else(|| {
+    /// A cancelled request gets no reply. True if rmcp needn't hear of it.
+    fn cancel(&mut self, id: &RequestId) -> bool {
+        self.batches.settle(id, None::<&()>, &self.outbox);
+        // A call keeps its id until it has ended, or its reply could answer the next with that id.
+        let call = self.in_flight.get(id).and_then(|(_, cancel)| cancel.clone());
+        if let Some(call) = call.as_ref().filter(|call| !call.is_cancelled()) {
+            call.cancel();
+            return true;
+        }
+        let running = call.is_none().then(|| self.in_flight.remove(id)).flatten();
+        let weight = running.map(|(weight, _)| weight).or_else(|| {
             let position = self.backlog.iter().position(|(request, _)| request.id == *id)?;
             Some(self.backlog.remove(position)?.1)
         });
-        if let Some(weight) = weight {
-            self.held_bytes -= weight;
-            self.batches.settle(id, None::<&()>, &self.outbox);
-        }
+        self.held_bytes -= weight.unwrap_or_default();
+        call.is_some()
     }
 }
 

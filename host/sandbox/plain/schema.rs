@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use wasmtime::component::Type;
 
 /// What kind of value has no form in JSON.
-pub type Unfit = &'static str;
+pub type Unsupported = &'static str;
 
 #[derive(Default)]
 pub struct Schemas<'a> {
@@ -25,7 +25,7 @@ impl<'a> Schemas<'a> {
     pub fn object<'n>(
         &self,
         fields: impl Iterator<Item = (&'n str, Type)>,
-    ) -> Result<Value, Unfit> {
+    ) -> Result<Value, Unsupported> {
         let (mut properties, mut required) = (json!({}), Vec::new());
         for (name, ty) in fields {
             properties[name] = self.of(&ty)?;
@@ -34,7 +34,7 @@ impl<'a> Schemas<'a> {
         Ok(json!({ "type": "object", "properties": properties, "required": required }))
     }
 
-    pub fn of(&self, ty: &Type) -> Result<Value, Unfit> {
+    pub fn of(&self, ty: &Type) -> Result<Value, Unsupported> {
         let mut schema = self.bare(ty)?;
         if let Some((_, docs)) = self.documented.iter().find(|(known, _)| known == ty) {
             describe(&mut schema, docs["docs"].as_str());
@@ -49,7 +49,7 @@ impl<'a> Schemas<'a> {
         Ok(schema)
     }
 
-    fn bare(&self, ty: &Type) -> Result<Value, Unfit> {
+    fn bare(&self, ty: &Type) -> Result<Value, Unsupported> {
         let within =
             |min: i64, max: i64| json!({ "type": "integer", "minimum": min, "maximum": max });
         let one_of = |names: Vec<&str>| json!({ "type": "string", "enum": names });
@@ -91,7 +91,7 @@ impl<'a> Schemas<'a> {
         })
     }
 
-    fn tuple(&self, types: impl Iterator<Item = Type>) -> Result<Value, Unfit> {
+    fn tuple(&self, types: impl Iterator<Item = Type>) -> Result<Value, Unsupported> {
         let items = types.map(|ty| self.of(&ty)).collect::<Result<Vec<_>, _>>()?;
         // OpenAI refuses an array without `items`.
         let mut schema = json!({ "type": "array", "items": {}, "minItems": items.len(), "maxItems": items.len() });
@@ -105,7 +105,7 @@ impl<'a> Schemas<'a> {
     }
 
     /// A property for each case needs no `oneOf`, which Gemini and Ollama refuse.
-    fn variant(&self, cases: Vec<(&str, Option<Type>)>) -> Result<Value, Unfit> {
+    fn variant(&self, cases: Vec<(&str, Option<Type>)>) -> Result<Value, Unsupported> {
         let mut properties = json!({});
         for (name, payload) in cases {
             properties[name] =

@@ -28,6 +28,7 @@ impl Capability for Grant {
     type PluginKeys = PluginKeys;
     type ServerKeys = ServerKeys;
     type Needs = Needs;
+    const SECRET_KEYS: &[&str] = &[];
     const IMPORTS: &[(&str, &str)] = &[
         ("wasi:filesystem/preopens", r#"read = ["FOLDER"]"#),
         ("wasi:filesystem/preopens", r#"write = ["FOLDER"]"#),

@@ -31,8 +31,7 @@ pub struct Record {
     /// The version of this format.
     version: u32,
     pub tool: String,
-    #[serde(default)]
-    principal: Principal,
+    principal: Option<Principal>,
     /// The file's real path, as plugins know it.
     pub path: String,
     pub action: Action,
