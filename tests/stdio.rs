@@ -240,7 +240,7 @@ fn a_cancelled_calls_id_can_be_used_again() {
     let id = client.start_call("probe__spin", json!({}));
     client.wait_for_log("spinning");
     let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } });
-    client.send_line(format!("{cancel}\n{}", call(id, "probe__count", json!({}))));
+    client.send_line(format!("{cancel}\n{}", call(id as usize, "probe__count", json!({}))));
     assert_eq!(client.finish_call(id).ok(), "1");
 }
 

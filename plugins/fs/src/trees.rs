@@ -7,7 +7,7 @@ use crate::disk::{self, Disk, ErrorCode, Kind, PathFlags};
 use crate::page::{self, one_line};
 use crate::save::with_parents;
 
-wit_bindgen::generate!({ path: "wit", world: "imports" });
+wit_bindgen::generate!({ path: "../../wit/trees", world: "imports" });
 
 /// Copy a file or folder. Never replaces anything.
 #[tool(requires = "write", destructive = false)]
