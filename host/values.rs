@@ -40,10 +40,11 @@ impl<const MAX: u64> TryFrom<toml::Value> for Size<MAX> {
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
         let size = value.as_str().and_then(|text| text.trim().parse::<ByteSize>().ok());
-        let to = if MAX < u64::MAX { format!(r#" to "{}GiB""#, MAX >> 30) } else { String::new() };
+        let rest =
+            if MAX < u64::MAX { r#" to "4GiB", such as "256MiB""# } else { r#", such as "1GiB""# };
         // A size of less than a megabyte has lost its unit.
         (size.filter(|size| (1_000_000..=MAX).contains(&size.0)).map(|size| Self(size.0)))
-            .ok_or(format!(r#"expected a size with its unit, from "1MiB"{to}, such as "1GiB""#))
+            .ok_or(format!(r#"expected a size with its unit, from "1MiB"{rest}"#))
     }
 }
 

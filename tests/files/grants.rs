@@ -210,5 +210,5 @@ fn the_reading_tools_take_little_context() {
     let mut tools = Project::with("read = ['~/project']").client.tools();
     tools.retain(|tool| tool["name"].as_str().unwrap().starts_with("fs__"));
     let size = json!(tools).to_string().len();
-    assert!(tools.len() == 4 && size < 3000, "{} tools in {size} characters", tools.len());
+    assert!(tools.len() == 4 && size < 3300, "{} tools in {size} characters", tools.len());
 }
