@@ -13,13 +13,13 @@ use super::os;
 #[schemars(with = "String")]
 pub struct Pattern {
     text: String,
-    pub(super) parts: Vec<Part>,
+    pub parts: Vec<Part>,
     /// Whether it starts at the top of the disk or of a granted folder, rather than at any depth.
-    pub(super) is_anchored: bool,
+    pub is_anchored: bool,
 }
 
 #[derive(Clone)]
-pub(super) enum Part {
+pub enum Part {
     /// `**`, which is never last.
     AnyNames,
     Exact(String),
@@ -30,13 +30,13 @@ pub(super) enum Part {
 
 impl Pattern {
     /// Matches one absolute guest path, whatever characters it has.
-    pub(super) fn literal(path: &str) -> Self {
+    pub fn literal(path: &str) -> Self {
         let parts = names(path).map(|name| Part::Exact(fold(name).into_owned())).collect();
         Self { text: path.to_owned(), parts, is_anchored: true }
     }
 
     /// Matches the names beside `path` that go on from its own with `separator`.
-    pub(super) fn continuing(path: &str, separator: char) -> Self {
+    pub fn continuing(path: &str, separator: char) -> Self {
         let mut pattern = Self::literal(path);
         if let Some(Part::Exact(name)) = pattern.parts.pop() {
             pattern.parts.push(Part::Ends(format!("{name}{separator}"), String::new()));
@@ -111,7 +111,7 @@ impl Part {
     }
 
     /// The first and last byte of every name that matches, where the part fixes them.
-    pub(super) fn outer_bytes(&self) -> [Option<u8>; 2] {
+    pub fn outer_bytes(&self) -> [Option<u8>; 2] {
         match self {
             Self::Exact(name) => [name.bytes().next(), name.bytes().last()],
             Self::Ends(start, end) => [start.bytes().next(), end.bytes().last()],
@@ -119,7 +119,7 @@ impl Part {
         }
     }
 
-    pub(super) fn matches(&self, folded: &str) -> bool {
+    pub fn matches(&self, folded: &str) -> bool {
         match self {
             Self::AnyNames => true,
             Self::Exact(name) => name == folded,
@@ -131,12 +131,12 @@ impl Part {
     }
 }
 
-pub(super) fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+pub fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.split('/').filter(|name| !matches!(*name, "" | "."))
 }
 
 /// One spelling for all those that some file system takes as the same name.
-pub(super) fn fold(name: &str) -> Cow<'_, str> {
+pub fn fold(name: &str) -> Cow<'_, str> {
     // FAT, SMB and Windows drop these from the end of a name.
     let name = name.trim_end_matches(|letter| matches!(letter, '.' | ' ') || is_ignorable(letter));
     if !name.is_ascii() {

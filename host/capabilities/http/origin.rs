@@ -45,16 +45,16 @@ impl TryFrom<String> for Origin {
 
 impl Origin {
     /// The origin of an `http` or `https` URL.
-    pub(super) fn of(url: &Url) -> Self {
+    pub fn of(url: &Url) -> Self {
         let origin = Url::parse(&url.origin().ascii_serialization());
         Self(origin.unwrap_or_else(|_| url.clone()))
     }
 
-    pub(super) fn is_wildcard(&self) -> bool {
+    pub fn is_wildcard(&self) -> bool {
         self.wildcard_suffix().is_some()
     }
 
-    pub(super) fn is_loopback(&self) -> bool {
+    pub fn is_loopback(&self) -> bool {
         match self.0.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
             Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
@@ -63,7 +63,7 @@ impl Origin {
     }
 
     /// A wildcard covers only names: an address in a URL is never looked up, so never checked.
-    pub(super) fn covers(&self, other: &Self) -> bool {
+    pub fn covers(&self, other: &Self) -> bool {
         let Some(suffix) = self.wildcard_suffix() else { return self == other };
         (self.0.scheme(), self.0.port()) == (other.0.scheme(), other.0.port())
             && other.0.domain().is_some_and(|name| name.ends_with(suffix) && name != suffix)
@@ -84,7 +84,7 @@ impl fmt::Display for Origin {
     }
 }
 
-pub(super) fn has_userinfo(url: &Url) -> bool {
+pub fn has_userinfo(url: &Url) -> bool {
     !url.username().is_empty() || url.password().is_some()
 }
 
