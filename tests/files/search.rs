@@ -201,3 +201,9 @@ fn the_largest_offset_shows_no_stray_context() {
     let arguments = json!({ "pattern": "needle", "context": 1, "offset": u32::MAX });
     assert!(project.fs("grep", arguments).ok().starts_with("[`offset` is past"));
 }
+
+#[test]
+fn a_wrong_output_is_answered_with_every_right_one() {
+    let reply = Project::new().fs("grep", json!({ "pattern": "x", "output": "content" }));
+    assert_contains!(reply.err(), r#""content" is not one of "lines", "files", "count"."#);
+}

@@ -9,6 +9,7 @@ mod units;
 
 use std::sync::OnceLock;
 
+use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -118,7 +119,16 @@ impl Schema {
 
 fn explain(error: &ValidationError) -> String {
     let value = error.instance().to_string();
-    let message = error.masked_with(shorten(&value, 80)).to_string();
+    let value = shorten(&value, 80);
+    let message = match error.kind() {
+        // The library names only the first two of a longer list.
+        ValidationErrorKind::Enum { options } => {
+            let options = options.as_array().into_iter().flatten().filter(|it| !it.is_null());
+            let options: Vec<_> = options.map(Value::to_string).collect();
+            format!("{value} is not one of {}", options.join(", "))
+        }
+        _ => error.masked_with(value).to_string(),
+    };
     match error.instance_path().as_str().trim_start_matches('/') {
         "" => format!("{}.", shorten(&message, 500)),
         path => format!("`{}`: {}.", shorten(path, 100), shorten(&message, 500)),
