@@ -63,6 +63,22 @@ fn a_deleted_file_or_link_comes_back() {
 }
 
 #[test]
+fn a_deleted_file_comes_back_with_its_time() {
+    let mut project = Project::new();
+    let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_000_000_000);
+    for name in ["d/a", "d/b"] {
+        File::open(project.put(name, "x")).unwrap().set_modified(time).unwrap();
+    }
+    // A file with another name is copied into the store, and not linked.
+    fs::hard_link(project.path("d/b"), project.path("twin")).unwrap();
+    project.delete("d").ok();
+    project.undo(&["d"]).ok();
+    for name in ["d/a", "d/b"] {
+        assert_eq!(project.path(name).metadata().unwrap().modified().unwrap(), time);
+    }
+}
+
+#[test]
 fn a_folder_needs_recursive_and_comes_back_as_it_was() {
     let mut project = Project::new();
     project.put_folder();

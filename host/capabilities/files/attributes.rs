@@ -58,6 +58,10 @@ pub fn copy(_: &File, _: &File) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+pub fn copy_time(from: &File, to: &File) -> io::Result<()> {
+    to.set_modified(from.metadata()?.modified()?)
+}
+
 #[cfg(unix)]
 pub fn has_acl(file: &File) -> bool {
     xattr::FileExt::get_xattr(file, "system.posix_acl_access").is_ok_and(|acl| acl.is_some())

@@ -99,6 +99,10 @@ impl Saver {
             io::copy(kept, &mut draft)?;
             // A file that is there now gives the draft its own. Only root may give a file away.
             let _ = attributes::copy(kept, draft.as_file());
+            // Changed contents get the present time, so that `make` and editors notice them.
+            if version.record.action == Action::Deleted && found.is_none() {
+                let _ = attributes::copy_time(kept, draft.as_file());
+            }
             // Where nothing is replaced, a power cut loses nothing: the store still has the version.
             if found.is_some() {
                 draft.as_file().sync_data()?;

@@ -190,6 +190,7 @@ fn copy(mut file: &File, start: u64, to: &Path) -> io::Result<()> {
     io::copy(&mut file, &mut copy)?;
     // The store's disk may have no room for some of them. The contents matter more.
     let _ = attributes::copy(file, &copy);
+    let _ = attributes::copy_time(file, &copy);
     Ok(())
 }
 
