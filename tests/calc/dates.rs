@@ -133,10 +133,16 @@ fn times_of_day_are_read() {
 }
 
 #[test]
+fn a_year_less_a_number_is_arithmetic() {
+    assert_results(&[("2027-12", "2015"), ("2027-30 - 2027-40", "-70")]);
+}
+
+#[test]
 fn what_has_no_one_meaning_is_refused() {
     assert_errors(&[
         ("2027-01-04 + 56", "such as 30 days"),
         ("2027-01-04 + 2027-03-01", "can't take a date and a date"),
+        ("2027-12 - 2027-10", "looks like a date"),
         ("2027-01-04 + 5m", "not a number"),
         ("2027-01-04 + 0.5 months", "vary in length"),
         ("1 year in days", "vary in length"),

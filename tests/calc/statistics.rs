@@ -20,6 +20,10 @@ fn statistics_are_exact() {
         ("geometric_mean(54, 24, 36)", "36"),
         ("harmonic_mean(40, 60)", "48"),
         ("percentile([1, 2, 3, 4], 90)", "3.7"),
+        (
+            "percentile([0, 100], 0.9)",
+            "0.9\nPercentiles run from 0 to 100 here: for the 90th, write 90, not 0.9.",
+        ),
         ("quantiles([1, 2, 3, 4])", "[1.25, 2.5, 3.75]"),
         ("quantiles([1, 2, 3, 4], n=2)", "[2.5]"),
         ("covariance([1, 2, 3], [2, 4, 7])", "2.5"),

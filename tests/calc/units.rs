@@ -172,3 +172,15 @@ fn the_value_may_hold_its_unit() {
         assert_contains!(convert(value, from, "m").err(), expected);
     }
 }
+
+#[test]
+fn the_pound_in_a_torque_is_a_force() {
+    let mut calculator = Calculator::new();
+    for from in ["ft-lb", "lb ft", "foot-pounds"] {
+        let expected = "1.3558179483314004 Nm\nThe pound is taken as a force (lbf).";
+        assert_eq!(calculator.convert(1.0, from, "Nm").ok(), expected);
+    }
+    assert_contains!(calculator.convert(1.0, "Nm", "in-lbs").ok(), "≈ 8.85074579132718 in-lbs");
+    assert_eq!(calculator.convert(1.0, "lb ft", "kg m").ok(), "0.138254954376 kg m");
+    assert_contains!(calculator.convert(1.0, "lb/ft", "N/m").err(), "different things");
+}

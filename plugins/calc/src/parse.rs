@@ -15,6 +15,8 @@ use crate::tokens::{self, PERCENT, Token};
 use crate::value::Value;
 
 const MAX_DEPTH: usize = 100;
+/// A spreadsheet's `PERCENTILE` runs from 0 to 1.
+const PERCENTILE: &str = "Percentiles run from 0 to 100 here: for the 90th, write 90, not 0.9.";
 
 const COMPARISONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
 /// From the loosest binding to the tightest.
@@ -224,8 +226,16 @@ impl<'a> Parser<'a> {
             let note = commas::check(function.name(), self.text, &places)?;
             self.note = self.note.take().or(note);
         }
+        if (function.name(), end) == ("percentile", ")") && self.ends_with_fraction() {
+            self.note.get_or_insert_with(|| PERCENTILE.to_owned());
+        }
         self.close(Token::Symbol(end))?;
         Ok(places.len() + 1)
+    }
+
+    fn ends_with_fraction(&self) -> bool {
+        matches!(self.steps.last(), Some(Step::Push(Quantity::Number(Value::Exact(number))))
+            if RBig::ZERO < *number && *number < RBig::ONE)
     }
 
     fn close(&mut self, expected: Token) -> Outcome<()> {

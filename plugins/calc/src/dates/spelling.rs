@@ -203,7 +203,10 @@ fn numeric(before: &str, cursor: &mut Cursor) -> Option<(Fields, Likelihood)> {
             (Ok([year, month, day]), is_date.then_some(Likelihood::Remote))
         }
         [a, b] if !is_dotted && matches!((a.width, b.width), (1 | 2 | 4, 2) | (2, 1 | 4)) => {
-            (Err(incomplete()), None)
+            // A month, as in `2027-12 - 2027-10`.
+            let is_month =
+                separator == "-" && USUAL_YEARS.contains(&a.value) && (1..=12).contains(&b.value);
+            (Err(incomplete()), is_month.then_some(Likelihood::Remote))
         }
         [a, b, c] => three_fields([a, b, c], separator)?,
         _ => return None,

@@ -21,7 +21,11 @@ pub fn convert(value: Operand, from: &str, to: &str) -> Outcome<String> {
     let mut target = library.read(to)?;
     settle_letter(&mut source, &target)?;
     settle_letter(&mut target, &source)?;
-    let relation = Relation::between(&mut library, &source, &target)?;
+    let mut relation = Relation::between(&mut library, &source, &target);
+    if relation.is_err() && (take_as_force(&mut source) || take_as_force(&mut target)) {
+        relation = Relation::between(&mut library, &source, &target);
+    }
+    let relation = relation?;
     let result = relation.apply(&value)?;
     let unit = format!(" {}", target.label);
     let mut lines = vec![if relation.is_exact || result.is_zero() {
@@ -55,6 +59,20 @@ fn settle_letter(unit: &mut Unit, other: &Unit) -> Outcome<()> {
         _ => {}
     }
     Ok(())
+}
+
+/// In a torque such as `ft-lb`, the pound is a force. Says whether `unit` is one.
+fn take_as_force(unit: &mut Unit) -> bool {
+    let is_torque = unit.formula.matches(['*', '/']).count() == 1 && {
+        let words: Vec<_> = unit.formula.trim_matches(['(', ')']).split('*').collect();
+        let has = |names: &[&str]| words.iter().any(|word| names.contains(word));
+        has(&["lb", "lbs", "pound", "pounds"]) && has(&["ft", "foot", "feet", "inch", "inches"])
+    };
+    if is_torque {
+        unit.formula += "*(lbf/lb)";
+        unit.notes.push("The pound is taken as a force (lbf).".to_owned());
+    }
+    is_torque
 }
 
 /// The unit is in `from`, or in the value as in `5 km` and `5 ft 11 in`, or the same in both.
