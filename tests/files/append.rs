@@ -17,13 +17,15 @@ fn append(project: &mut Project, content: &str, encoding: &str) -> ToolResult {
 #[test]
 fn it_keeps_the_encoding_and_the_line_endings_and_adds_no_second_mark() {
     let mut project = Project::new();
-    let cases: [(Vec<u8>, _, _, Vec<u8>); 8] = [
+    let cases: [(Vec<u8>, _, _, Vec<u8>); 10] = [
         (b"a\n".into(), "é\n", "", "é\n".into()),
         (b"a\r\n".into(), "x\ny\r\n", "", "x\r\ny\r\n".into()),
         ("\u{feff}a\n".into(), "\u{feff}é\n", "", "é\n".into()),
         (utf16le("\u{feff}a\r\n"), "é\n", "", utf16le("é\r\n")),
         (utf16be("\u{feff}a\n"), "é\n", "", utf16be("é\n")),
         ([SHIFT_JIS, b"\n"].concat(), "日本語", "shift_jis", SHIFT_JIS.into()),
+        (b"a\rb\r".into(), "x\n", "", b"x\r".into()),
+        (b"\r 1%|\r 2%|".into(), "\nx\n", "", b"\nx\n".into()),
         (b"\xff\r\n".into(), "x\n", "", b"x\r\n".into()),
         (b"\xff\n".into(), "é", "utf-8", "é".into()),
     ];
@@ -97,4 +99,19 @@ fn undo_goes_back_through_appends_and_never_cuts_other_text() {
     project.put("a", "all new text");
     assert_contains!(project.undo(&["a"]).err(), "rewritten");
     assert_eq!(project.bytes("a"), b"all new text");
+}
+
+#[test]
+fn a_gzipped_file_is_refused_as_such_by_each_way_of_changing_text() {
+    let mut project = Project::new();
+    let empty = b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x03\0\0\0\0\0\0\0\0\0";
+    project.put("a", empty);
+    for reply in [
+        append(&mut project, "x", "utf-16le"),
+        project.fs("write", json!({ "path": "a", "content": "x", "overwrite": true })),
+        project.fs("edit", json!({ "path": "a", "old": "x", "new": "y" })),
+    ] {
+        assert_contains!(reply.err(), "is gzipped");
+    }
+    assert_eq!(project.bytes("a"), empty);
 }

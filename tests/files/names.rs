@@ -39,7 +39,7 @@ fn brackets_and_braces_may_be_part_of_a_name() {
 fn a_glob_may_be_a_list() {
     let both = "a.test.ts|a.ts|src/b.tsx";
     assert_finds(
-        "a.ts|a.test.ts|src/b.tsx|c.js|Doe, Jane.txt",
+        "a.ts|a.test.ts|src/b.tsx|c.js|Doe, Jane.txt|s",
         &[
             ("*.ts,*.tsx", both),
             ("*.ts, src/*.tsx", both),
@@ -118,4 +118,38 @@ fn the_writing_tools_find_a_name_by_its_look_too() {
         (project.names(""), project.bytes("copy")),
         (vec!["1 AM".into(), "copy".into()], "1".into())
     );
+}
+
+#[test]
+fn writing_makes_no_twin_of_a_file_or_a_folder() {
+    let mut project = Project::new();
+    let (stored, typed) = ("Ada\u{2019}s/1\u{202f}AM", "Ada's/1 AM");
+    project.put(stored, "old");
+    project.fs("write", json!({ "path": typed, "content": "a", "overwrite": true })).ok();
+    project.fs("write", json!({ "path": typed, "content": "b", "append": true })).ok();
+    assert_eq!(project.bytes(stored), b"ab");
+    project.fs("write", json!({ "path": "Ada's/new/file", "content": "" })).ok();
+    project.fs("write", json!({ "path": "Ada's/log", "content": "", "append": true })).ok();
+    project.fs("copy", json!({ "from": typed, "to": "Ada's/copy" })).ok();
+    project.fs("move", json!({ "from": "Ada's/new", "to": "Ada's/moved/" })).ok();
+    assert_eq!(project.names(""), ["Ada\u{2019}s"]);
+    assert_eq!(project.names("Ada\u{2019}s"), ["1\u{202f}AM", "copy", "log", "moved"]);
+}
+
+#[test]
+fn a_windows_path_is_not_taken_for_an_escaped_name() {
+    let mut project = Project::new();
+    project.put("run1", "");
+    assert_contains!(project.fs("delete", json!({ "path": r"run\1" })).err(), "no such file");
+    assert_eq!(project.names(""), ["run1"]);
+}
+
+#[test]
+fn grep_says_when_its_glob_left_nothing_to_search() {
+    let mut project = Project::new();
+    project.put("src/a.py", "needle");
+    for (glob, is_at_fault) in [(".py", true), ("src/", true), ("src/**", false)] {
+        let reply = project.fs("grep", json!({ "pattern": "absent", "glob": glob })).ok();
+        assert_eq!(reply.contains("none fits `glob`"), is_at_fault, "{reply}");
+    }
 }

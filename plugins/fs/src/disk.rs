@@ -51,6 +51,12 @@ impl Disk {
         names::on_disk(&self.base, path)
     }
 
+    /// For something new: its folders as they are on the disk, and its own name as given.
+    pub fn new_spelling(&self, path: &str) -> Result<String> {
+        let name_start = path.trim_end_matches('/').rfind('/').map_or(0, |slash| slash + 1);
+        Ok(self.spelling(&path[..name_start])? + &path[name_start..])
+    }
+
     pub fn absolute(&self, path: &str) -> String {
         match path {
             "." => self.folders[0].clone(),

@@ -28,7 +28,7 @@ impl Filter {
             bail!("`glob` may list {MAX_GLOBS} globs. Use wildcards, or make several calls.");
         }
         // What seems a list may be one name with a comma.
-        let is_one_name = globs.len() > 1 && !glob.contains('!');
+        let is_one_name = globs.len() > 1 && !glob.contains('!') && !is_array(&glob);
         globs.extend(is_one_name.then_some(&*glob));
         for glob in globs {
             let (patterns, glob) = match glob.strip_prefix('!') {
@@ -58,10 +58,13 @@ impl Filter {
     }
 }
 
+fn is_array(glob: &str) -> bool {
+    glob.starts_with("[\"") || glob.starts_with("['")
+}
+
 /// The globs in `*.ts,*.tsx`, `*.ts *.tsx`, `*.ts|*.tsx` or `["*.ts", "*.tsx"]`.
 fn split_list(glob: &str) -> Vec<&str> {
-    let is_array = glob.starts_with("[\"") || glob.starts_with("['");
-    let list = glob.strip_suffix(']').filter(|_| is_array).map_or(glob, |list| &list[1..]);
+    let list = glob.strip_suffix(']').filter(|_| is_array(glob)).map_or(glob, |list| &list[1..]);
     let (mut globs, mut start, mut depth, mut is_escaped) = (Vec::new(), 0, 0, false);
     for (at, letter) in list.char_indices().chain([(list.len(), ',')]) {
         let starts_glob = || ["*.", "**/", "!*"].iter().any(|it| list[at + 1..].starts_with(it));

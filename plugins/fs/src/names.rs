@@ -37,7 +37,8 @@ pub fn on_disk(base: &Descriptor, path: &str) -> Result<String> {
     let mut found = existing.to_owned();
     for name in missing.into_iter().rev() {
         match &look_alikes(base, &found, name)[..] {
-            [] => return Ok(path.to_owned()),
+            [] if found == existing => return Ok(path.to_owned()),
+            [] => found = disk::join(&found, name),
             [only] => found = disk::join(&found, only),
             several if several.iter().any(|it| it == name) => found = disk::join(&found, name),
             several => {
@@ -52,8 +53,9 @@ pub fn on_disk(base: &Descriptor, path: &str) -> Result<String> {
 }
 
 fn look_alikes(base: &Descriptor, folder: &str, name: &str) -> Vec<String> {
-    // A terminal escapes the name of a file that is dropped on it.
-    let unescaped = name.replace('\\', "");
+    // A terminal escapes the name of a file that is dropped on it, but never a letter or a digit.
+    let is_windows_path = name.split('\\').skip(1).any(|it| it.starts_with(char::is_alphanumeric));
+    let unescaped = if is_windows_path { name.to_owned() } else { name.replace('\\', "") };
     let wanted = [fold(name), fold(&unescaped)];
     let entries = disk::open(base, folder, DescriptorFlags::READ).and_then(|it| disk::list(&it));
     // Nobody asked for this listing, so what it left out is no news.

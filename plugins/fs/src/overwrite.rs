@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use encoding_rs::{Encoding, UTF_8};
 use toolcrib_sdk::{Result, bail};
 
+use crate::file::refuse_gzip;
 use crate::text::{self, Format};
 
 /// This much of the old file decides.
@@ -20,6 +21,7 @@ pub fn encode(
     old: &[u8],
     encoding: &'static Encoding,
 ) -> Result<Encoded> {
+    refuse_gzip(path, old)?;
     let format = Format::of(old, encoding);
     let Some(old_text) = decode(old, format).filter(|_| !format.is_binary(old)) else {
         bail!(
@@ -50,6 +52,7 @@ pub fn encode_addition(
     is_named: bool,
     keeps_endings: bool,
 ) -> Result<Encoded> {
+    refuse_gzip(path, head)?;
     let name = format.encoding.name();
     let content = if head.is_empty() { content } else { without_mark(content) };
     if format.is_binary(head) {
@@ -89,7 +92,7 @@ fn encode_like(
 ) -> Option<Encoded> {
     let mut kept = Vec::from_iter((format.encoding != UTF_8).then(|| format.encoding.name()));
     kept.extend(is_marked.then_some("a byte order mark"));
-    if let Some((ending, name)) = line_ending(old_text) {
+    if let Some((ending, name)) = line_ending(old_text, format) {
         kept.push(name);
         content = text::with_lf(content).replace('\n', ending).into();
     }
@@ -97,10 +100,11 @@ fn encode_like(
 }
 
 /// The ending of most lines, unless that is LF.
-fn line_ending(text: &str) -> Option<(&'static str, &'static str)> {
+fn line_ending(text: &str, format: Format) -> Option<(&'static str, &'static str)> {
     let (feeds, pairs) = (text.matches('\n').count(), text.matches("\r\n").count());
     if feeds == 0 {
-        return text.contains('\r').then_some(("\r", "CR line endings"));
+        // The CRs of a progress bar end no line.
+        return (format.has_cr_endings && text.contains('\r')).then_some(("\r", "CR line endings"));
     }
     (2 * pairs > feeds).then_some(("\r\n", "CRLF line endings"))
 }

@@ -17,7 +17,7 @@ pub fn copy(
     /// The copy's full path, ending in its name. Missing folders are created.
     to: String,
 ) -> Result<String> {
-    let from = Disk::for_path(&from)?.spelling(&from)?;
+    let (from, to) = spellings(&from, &to)?;
     let (disk, source, target) = prepare("copy", &from, PathFlags::SYMLINK_FOLLOW, &to)?;
     let action = format!("copy {source} to");
     let copy = || host::copy(&from, &to).map_err(|()| format!("Can't {action} {target}.").into());
@@ -33,7 +33,7 @@ pub fn r#move(
     /// Its full new path, ending in its new name. Missing folders are created.
     to: String,
 ) -> Result<String> {
-    let from = Disk::for_path(&from)?.spelling(&from)?;
+    let (from, to) = spellings(&from, &to)?;
     let (disk, source, target) = prepare("move", &from, PathFlags::empty(), &to)?;
     let cannot = disk.cannot(format!("move {source} to"), &to);
     let rename = || match disk.base.rename_at(&from, &disk.base, &to) {
@@ -74,6 +74,10 @@ pub fn delete(
         Ok(totals) => Ok(format!("Deleted {shown} ({}).", describe(totals))),
         Err(()) => bail!("Can't delete {shown}."),
     }
+}
+
+fn spellings(from: &str, to: &str) -> Result<(String, String)> {
+    Ok((Disk::for_path(from)?.spelling(from)?, Disk::for_path(to)?.new_spelling(to)?))
 }
 
 /// Checks the two paths, and gives them as they are shown.

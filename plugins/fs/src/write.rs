@@ -35,6 +35,8 @@ pub fn write(
         bail!("Pass overwrite=true or append=true, not both.");
     }
     let disk = Disk::for_path(&path)?;
+    let may_exist = overwrite == Some(true) || append == Some(true);
+    let path = if may_exist { disk.spelling(&path)? } else { disk.new_spelling(&path)? };
     let cannot = disk.cannot("write", &path);
     // Opening it asks the host and the file's mode for leave, before any folder is made.
     let old = match disk::open(&disk.base, &path, DescriptorFlags::READ | DescriptorFlags::WRITE) {

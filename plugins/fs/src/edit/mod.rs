@@ -14,6 +14,7 @@ use toolcrib_sdk::{Result, bail, tool};
 
 use self::change::Change;
 use crate::disk::{self, DescriptorFlags, Disk};
+use crate::file::refuse_gzip;
 use crate::page::{self, Page};
 use crate::save::save;
 use crate::text::{self, Format};
@@ -59,6 +60,7 @@ pub fn edit(
     }
     let bytes = disk::read(&file, 0, usize::MAX).map_err(&cannot_edit)?;
     drop(file);
+    refuse_gzip(&path, &bytes)?;
     let mut format = Format::of(&bytes, text::encoding_named(encoding.as_deref())?);
     if format.is_binary(&bytes) {
         bail!("{path} is a binary file. {}", text::NUL_ADVICE);

@@ -9,6 +9,7 @@ use std::cell::RefCell;
 use std::fmt;
 
 use encoding_rs::Encoding;
+use toolcrib_sdk::bail;
 
 pub use self::bookmark::Bookmark;
 use self::gzip::Gzip;
@@ -38,6 +39,14 @@ impl fmt::Display for Fault {
         };
         write!(formatter, "Can't read the file: {cause}.")
     }
+}
+
+/// For the tools that change text. Since `cat` unpacks a file, its reader may not know it is packed.
+pub fn refuse_gzip(path: &str, head: &[u8]) -> toolcrib_sdk::Result<()> {
+    if head.starts_with(gzip::MAGIC) {
+        bail!("{path} is gzipped, so its text can be read but not changed. Write another file.");
+    }
+    Ok(())
 }
 
 pub struct File<'a> {

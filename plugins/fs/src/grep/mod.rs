@@ -95,6 +95,7 @@ pub fn grep(
     walk.resume(search.cursor.as_ref());
     let glob = text::given(glob.as_deref());
     let filter = glob.map(|glob| walk.filter(glob, false, &start)).transpose()?;
+    let mut has_searched = false;
     if start.get_type() == Ok(Kind::Directory) {
         let walked = walk.run(&start, u32::MAX, &mut |entry| {
             if entry.is_ignored
@@ -103,6 +104,7 @@ pub fn grep(
             {
                 return ControlFlow::Continue(());
             }
+            has_searched = true;
             let file = match entry.kind {
                 Kind::RegularFile => disk::open(entry.folder, entry.name, DescriptorFlags::READ),
                 _ => Err(disk::ErrorCode::Unsupported),
@@ -111,6 +113,7 @@ pub fn grep(
         });
         _ = walked.map_err(disk.cannot("search", path))?;
     } else {
+        has_searched = true;
         _ = search.file(Ok(start), path, "");
     }
     let Search { mut listing, flaws, hidden, total, .. } = search;
@@ -120,6 +123,11 @@ pub fn grep(
     }
     walk.hidden += hidden;
     let mut page = walk.outcome(listing);
+    if filter.is_some() && is_whole && !has_searched {
+        page.note(
+            "No file was searched, as none fits `glob`. Write an extension as *.py, and a folder as src/**.",
+        );
+    }
     note_other_folders(&mut page, &disk, path);
     flaws.note(&mut page);
     Ok(page.finish())
