@@ -62,8 +62,8 @@ class Reader:
                 return text
             arguments = {"cursor": note.split('"')[1]}
 
-    def error(self, path):
-        result = self.client.call("fs__cat", path=path)
+    def error(self, path, **arguments):
+        result = self.client.call("fs__cat", path=path, **arguments)
         assert result["isError"], result
         return result["content"][0]["text"]
 

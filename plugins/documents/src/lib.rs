@@ -12,6 +12,7 @@ mod picture;
 mod problem;
 mod sheets;
 mod source;
+mod symbols;
 
 #[path = "../../fs/src"]
 #[allow(dead_code, unused_imports, reason = "`fs` uses the rest")]

@@ -14,6 +14,8 @@ use crate::problem::Result;
 const IMAGE_COST: usize = 4 * 1600;
 /// As base64, these and one more image stay under the host's 16 MiB for a reply.
 const MAX_IMAGE_BYTES: usize = 7_000_000;
+/// More lines than a private key has, so a reply that starts inside one meets its header.
+const KEY_LINES: u64 = 128;
 
 #[derive(Default)]
 pub struct Lines {
@@ -47,8 +49,13 @@ impl Lines {
         self.is_full
     }
 
-    /// Counts the next line if it comes before the reply, which spares making it.
+    /// Counts the next line if it comes well before the reply, which spares making it.
     pub fn skip(&mut self) -> bool {
+        self.to_skip > KEY_LINES && self.pass()
+    }
+
+    /// Counts the next line if it comes before the reply.
+    fn pass(&mut self) -> bool {
         let skips = self.to_skip > 0;
         if skips {
             self.to_skip -= 1;
@@ -57,16 +64,27 @@ impl Lines {
         skips
     }
 
+    pub fn has_seen_text(&self) -> bool {
+        !self.recent.is_empty()
+    }
+
+    /// Looks for a private key in the text that comes next, without counting its lines.
+    pub fn watch(&mut self, text: &str) {
+        // The marks of tables and tracked changes would hide where a key's lines end.
+        let is_mark = |byte| matches!(byte, b'<' | b'>' | b'{' | b'}' | b'[' | b']' | b'~');
+        self.recent.drain(..self.recent.len().saturating_sub(keys::HEADER_BYTES));
+        self.recent.extend(text.bytes().map(|byte| if is_mark(byte) { b' ' } else { byte }));
+        self.recent.push(b'\n');
+        self.has_met_key |= keys::holds_key(&self.recent);
+    }
+
     pub fn push(&mut self, text: &str) {
         if self.is_full {
             return;
         }
-        self.recent.drain(..self.recent.len().saturating_sub(keys::HEADER_BYTES));
-        self.recent.extend_from_slice(text.as_bytes());
-        self.recent.push(b'\n');
-        self.has_met_key |= keys::holds_key(&self.recent);
+        self.watch(text);
         for line in text.split('\n') {
-            if !self.is_full && !self.skip() {
+            if !self.is_full && !self.pass() {
                 self.push_line(line.strip_suffix('\r').unwrap_or(line));
             }
         }
@@ -74,7 +92,7 @@ impl Lines {
 
     /// A line that stands for an image, which follows the reply's text.
     pub fn push_image(&mut self, bytes: impl FnOnce() -> Result<Vec<u8>>) {
-        if self.is_full || self.skip() {
+        if self.is_full || self.pass() {
             return;
         }
         if self.cost + IMAGE_COST > MAX_COST || self.image_bytes > MAX_IMAGE_BYTES {

@@ -16,6 +16,7 @@ const RAW: &str = "For the file's own JSON, which `edit` needs, pass encoding=\"
 const IMAGE_TYPES: [&str; 6] =
     ["image/png", "image/jpeg", "image/gif", "image/webp", "png", "jpeg"];
 const TEXT_TYPES: [&str; 4] = ["text/markdown", "text/latex", "text/plain", "text"];
+const STAND_INS: [&str; 2] = ["<IPython.", "<pandas.io.formats.style.Styler"];
 
 /// Only the cells that a reply shows are parsed.
 struct Notebook<'a>(Vec<&'a RawValue>);
@@ -80,11 +81,15 @@ fn push_output(output: &Value, lines: &mut Lines) {
 
 /// One result, which is stored in several types.
 fn push_bundle(bundle: &Value, lines: &mut Lines) {
-    let text = TEXT_TYPES.iter().find_map(|name| bundle.get(name)).map(joined);
+    let text = TEXT_TYPES.iter().map(|name| joined(&bundle[name])).find(|it| !it.is_empty());
     // Such as `<IPython.core.display.HTML object>`, which says nothing of the result.
-    let is_stand_in = text.as_ref().is_none_or(|it| it.starts_with("<IPython.") || it.is_empty());
-    let html = bundle.get("text/html").filter(|_| is_stand_in).map(joined);
-    let shown = html.or(text);
+    let is_stand_in =
+        text.as_ref().is_none_or(|it| STAND_INS.iter().any(|start| it.starts_with(start)));
+    let rich = |name| bundle.get(name).filter(|_| is_stand_in);
+    if let Some(json) = rich("application/json") {
+        return push_text(&json.to_string(), lines);
+    }
+    let shown = rich("text/html").map(joined).or(text);
     push_text(&as_on_a_terminal(shown.as_deref().unwrap_or_default()), lines);
     if let Some(image) = IMAGE_TYPES.iter().find_map(|name| bundle.get(name)) {
         return lines.push_image(|| {

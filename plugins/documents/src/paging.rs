@@ -115,9 +115,14 @@ fn jump(document: &dyn Document, text: &str) -> Result<usize> {
         text.split_at_checked(noun.len()).filter(|(word, _)| word.eq_ignore_ascii_case(noun));
     let name = rest.map(|(_, name)| name.trim_start_matches([' ', ':', '=']));
     let numbered = name.and_then(|name| name.parse::<usize>().ok()?.checked_sub(1));
-    let named = || document.part_named(name?);
+    let named =
+        || document.part_named(name?).or(document.part_named(name?.trim_matches(['"', '\''])));
     let part = numbered.filter(|&part| part < total).or_else(named);
     part.or_else(|| document.part_named(text)).ok_or_else(|| {
+        if total == 1 && noun == "part" {
+            let words = "doesn't record where its pages end. For a line, pass `offset`.";
+            return Problem::Refused(format!("has no place {text:?}: a Word file {words}"));
+        }
         Problem::Refused(format!(
             "has {}, and no place {text:?}. Pass a `cursor` that `cat` gave, or one such as \
              \"{noun} 1\". For a line, pass `offset`.",

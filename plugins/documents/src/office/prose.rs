@@ -5,15 +5,25 @@ use super::lists::Lists;
 use super::package::{Package, Relations};
 use super::xml::Element;
 use crate::problem::Result;
+use crate::symbols;
+
+/// Raised, but read as part of their word.
+const ORDINALS: [&str; 7] = ["st", "nd", "rd", "th", "e", "er", "ème"];
 
 pub struct Prose<'a> {
     pub package: &'a Package,
     /// Those of the part that is being read.
     pub relations: Relations,
     pub lists: Lists,
+    /// The mark of the last run, if it was raised or lowered. Word splits runs anywhere.
+    script: &'static str,
 }
 
-impl Prose<'_> {
+impl<'a> Prose<'a> {
+    pub fn new(package: &'a Package, relations: Relations, lists: Lists) -> Self {
+        Self { package, relations, lists, script: "" }
+    }
+
     /// The text of an element, with a line for each paragraph and each row of a table.
     pub fn text(&mut self, element: &Element) -> Result<String> {
         let mut text = String::new();
@@ -34,8 +44,33 @@ impl Prose<'_> {
             "tab" | "ptab" => out.push('\t'),
             "br" | "cr" => out.push('\n'),
             "noBreakHyphen" => out.push('-'),
-            "sym" => out
-                .extend(u32::from_str_radix(&attribute("char"), 16).ok().and_then(char::from_u32)),
+            "sym" => {
+                let sign =
+                    u32::from_str_radix(&attribute("char"), 16).ok().and_then(char::from_u32);
+                out.extend(sign.map(|sign| symbols::drawn(&attribute("font"), sign)));
+            }
+            "checkBox" => {
+                let state = element.child("checked").or_else(|| element.child("default"));
+                out.push(if state.is_some_and(is_on) { '☒' } else { '☐' });
+            }
+            "ddList" => {
+                let chosen = element.value("result").or_else(|| element.value("default"));
+                let index = chosen.and_then(|it| it.parse().ok()).unwrap_or(0);
+                out.extend(element.find("listEntry").get(index).and_then(|it| it.get("val")));
+            }
+            // Word keeps a picture's description on the frame around it.
+            "inline" | "anchor" => {
+                let text = self.inside(element)?;
+                match element.child("docPr").and_then(|it| it.get("descr")) {
+                    Some(description) if text == "[Image]" && !description.is_empty() => {
+                        surround(out, "[Image: ", &description, "]");
+                    }
+                    _ => *out += &text,
+                }
+            }
+            "imagedata" if element.relation().is_some() => *out += "[Image]",
+            // WordArt, such as a watermark.
+            "textpath" => *out += &attribute("string"),
             "p" => self.paragraph(element, out)?,
             "r" => self.run(element, out)?,
             "tr" => self.row(element, out)?,
@@ -69,14 +104,22 @@ impl Prose<'_> {
             }
             // Settings, and the readings above Japanese text.
             "pPr" | "rPr" | "lstStyle" | "tblPr" | "trPr" | "tcPr" | "sdtPr" | "rt" => {}
-            "f" | "sup" | "sub" | "rad" | "d" | "nary" => self.formula(element, out)?,
+            "f" | "sup" | "sub" | "rad" | "d" | "nary" | "m" | "eqArr" => {
+                self.formula(element, out)?
+            }
             _ => element.children.iter().try_for_each(|child| self.write(child, out))?,
         }
         Ok(())
     }
 
     fn paragraph(&mut self, element: &Element, out: &mut String) -> Result<()> {
-        let label = element.child("pPr").map(|it| self.lists.label(it)).unwrap_or_default();
+        // A deleted paragraph takes no number from those after it.
+        let is_kept = |settings: &&Element| {
+            settings.child("rPr").and_then(|it| it.child("del").or(it.child("moveFrom"))).is_none()
+        };
+        let settings = element.child("pPr").filter(is_kept);
+        let label = settings.map(|it| self.lists.label(it)).unwrap_or_default();
+        self.script = "";
         let text = self.inside(element)?;
         if !text.trim().is_empty() {
             out.extend([&label, text.trim_start_matches('\n').trim_end(), "\n"]);
@@ -85,23 +128,45 @@ impl Prose<'_> {
     }
 
     fn run(&mut self, element: &Element, out: &mut String) -> Result<()> {
-        let text = self.inside(element)?;
+        let mut text = self.inside(element)?;
+        if text.is_empty() {
+            return Ok(());
+        }
         let setting = |name| element.child("rPr")?.child(name);
-        let value = |name| Some(setting(name)?.get("val").unwrap_or_default());
-        let is_on = |name| value(name).is_some_and(|it| !matches!(&*it, "0" | "false" | "off"));
-        let baseline = element.child("rPr").and_then(|it| it.get("baseline")).unwrap_or_default();
-        let is_raised = value("vertAlign").is_some_and(|it| it == "superscript")
-            || baseline.starts_with(|first| matches!(first, '1'..='9'));
+        let attribute = |name| element.child("rPr")?.get(name);
+        let font = setting("rFonts").and_then(|it| it.get("ascii"));
+        let font = font.or_else(|| setting("latin")?.get("typeface")).unwrap_or_default();
+        let sign_font = setting("sym").and_then(|it| it.get("typeface")).unwrap_or(font.clone());
+        // Other children, such as a note's mark, give text that isn't in the run's font.
+        if element.child("t").or(element.child("delText")).is_some() {
+            let font_of = |it| if symbols::is_private(it) { &sign_font } else { &font };
+            text = text.chars().map(|it| symbols::drawn(font_of(it), it)).collect();
+        }
+        let position = setting("vertAlign").and_then(|it| it.get("val"));
+        // Or else 10 to the 6th would read as 106.
+        let script = match position.or_else(|| attribute("baseline")).as_deref() {
+            Some("superscript") => "^",
+            Some("subscript") => "_",
+            Some(shift) if shift.starts_with(|first| matches!(first, '1'..='9')) => "^",
+            Some(shift) if shift.starts_with('-') => "_",
+            _ => "",
+        };
+        let is_misread = match script {
+            "^" if ORDINALS.contains(&text.trim_end()) => false,
+            "^" => text.starts_with(|it: char| it.is_alphanumeric() || "+-−–(".contains(it)),
+            _ => out.ends_with(char::is_numeric) && text.starts_with(char::is_numeric),
+        };
+        if std::mem::replace(&mut self.script, script) != script && is_misread {
+            text.insert_str(0, script);
+        }
+        let is_struck = ["strike", "dstrike"].into_iter().filter_map(setting).any(is_on)
+            || attribute("strike").is_some_and(|it| it != "noStrike");
         if let Some(link) = setting("hlinkClick") {
             self.link(link, &text, out);
-        } else if is_on("vanish") {
+        } else if setting("vanish").is_some_and(is_on) {
             surround(out, "[Hidden: ", &text, "]");
-        } else if is_on("strike") || is_on("dstrike") {
+        } else if is_struck {
             surround(out, "~~", &text, "~~");
-        } else if is_raised && text.starts_with(|it: char| it.is_ascii_digit() || "-−".contains(it))
-        {
-            // Or else 10 to the 6th would read as 106.
-            surround(out, "^", &text, "");
         } else {
             *out += &text;
         }
@@ -144,6 +209,14 @@ impl Prose<'_> {
         match element.name() {
             "f" => *out += &format!("({})/({})", parts("num")?, parts("den")?),
             "d" => out.extend([&*sign("begChr", "("), &parts("e")?, &sign("endChr", ")")]),
+            "m" => {
+                let rows = element.children.iter().filter(|child| child.name() == "mr");
+                for (index, row) in rows.enumerate() {
+                    *out += if index == 0 { "" } else { "; " };
+                    self.formula(row, out)?;
+                }
+            }
+            "mr" | "eqArr" => *out += &parts("e")?,
             "rad" => {
                 surround(out, "[", &parts("deg")?, "]");
                 surround(out, "√(", &parts("e")?, ")");
@@ -154,6 +227,10 @@ impl Prose<'_> {
         }
         Ok(())
     }
+}
+
+fn is_on(setting: &Element) -> bool {
+    !matches!(setting.get("val").as_deref(), Some("0" | "false" | "off"))
 }
 
 fn surround(out: &mut String, before: &str, text: &str, after: &str) {

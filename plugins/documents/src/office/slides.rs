@@ -30,8 +30,7 @@ impl Document for Deck<'_> {
 
     fn write(&mut self, part: usize, lines: &mut Lines) -> Result<()> {
         let (package, name) = (self.package, self.slides[part]);
-        let mut prose =
-            Prose { package, relations: package.relations(name)?, lists: Lists::default() };
+        let mut prose = Prose::new(package, package.relations(name)?, Lists::default());
         let slide = package.all(Some(name), &["sld"])?.pop();
         let slide = slide.ok_or_else(|| format!("its slide {name} is missing"))?;
         let is_hidden = matches!(slide.get("show").as_deref(), Some("0" | "false"));

@@ -27,7 +27,7 @@ struct Word<'a> {
 pub fn read(package: &Package, main: &str, request: &Request) -> Result<Vec<Content>> {
     let relations = package.relations(main)?;
     let lists = Lists::of(package, &relations)?;
-    let prose = Prose { package, relations: Relations::default(), lists };
+    let prose = Prose::new(package, Relations::default(), lists);
     paging::read(&mut Word { main, relations, prose }, request)
 }
 

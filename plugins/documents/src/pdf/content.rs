@@ -39,14 +39,15 @@ pub struct Interpreter<'a, 'f> {
     /// The text that stands for the glyphs of a marked span, and where those are so far.
     actual: Option<(Rc<str>, Option<Placed>)>,
     layout: Layout,
-    has_image: bool,
+    /// Of all images, in square points.
+    image_area: f64,
     work_bytes: u64,
     glyphs: usize,
 }
 
 impl<'a, 'f> Interpreter<'a, 'f> {
-    /// The page's text, and whether it has an image.
-    pub fn read(page: &Page<'a>, fonts: &'f mut Fonts<'a>) -> Result<(String, bool)> {
+    /// The page's text, and the share of it that images cover.
+    pub fn read(page: &Page<'a>, fonts: &'f mut Fonts<'a>) -> Result<(String, f64)> {
         let mut this = Self {
             fonts,
             state: State { stretch: 1.0, ..State::default() },
@@ -54,7 +55,7 @@ impl<'a, 'f> Interpreter<'a, 'f> {
             line_matrix: Affine::IDENTITY,
             actual: None,
             layout: Layout::default(),
-            has_image: false,
+            image_area: 0.0,
             work_bytes: 0,
             glyphs: 0,
         };
@@ -71,7 +72,8 @@ impl<'a, 'f> Interpreter<'a, 'f> {
             content.push(b'\n');
         }
         this.run(&content, page.resources(), 0)?;
-        Ok((this.layout.finish(), this.has_image))
+        let (width, height) = page.render_dimensions();
+        Ok((this.layout.finish(), this.image_area / f64::from(width * height)))
     }
 
     fn run(&mut self, content: &[u8], resources: &Resources<'a>, depth: usize) -> Result<()> {
@@ -145,7 +147,7 @@ impl<'a, 'f> Interpreter<'a, 'f> {
                     }
                     spans -= 1;
                 }
-                (b"BI", _) => self.has_image = true,
+                (b"BI", _) => self.add_image(),
                 (b"Do", Some(Object::Name(name))) if depth < MAX_DEPTH => {
                     if let Some(object) = resources.get_x_object(name) {
                         self.draw(&object, resources, depth)?;
@@ -163,7 +165,7 @@ impl<'a, 'f> Interpreter<'a, 'f> {
     fn draw(&mut self, object: &Stream<'a>, outer: &Resources<'a>, depth: usize) -> Result<()> {
         let dict = object.dict();
         if dict.get::<Name>("Subtype").is_some_and(|name| name.as_str() == "Image") {
-            self.has_image = true;
+            self.add_image();
             return Ok(());
         }
         let before = self.state.clone();
@@ -172,6 +174,10 @@ impl<'a, 'f> Interpreter<'a, 'f> {
         self.run(&streams::unpack(object)?, own.as_ref().unwrap_or(outer), depth + 1)?;
         self.state = before;
         Ok(())
+    }
+
+    fn add_image(&mut self) {
+        self.image_area += self.state.transform.determinant().abs();
     }
 
     fn start_line(&mut self, matrix: Affine) {

@@ -10,12 +10,13 @@ use hayro_font::{
     CMapResolverFn, CharCode, FontCache, FontGlyph, FontQuery, FontResolverFn, StandardFont,
     UNITS_PER_EM,
 };
-use hayro_syntax::object::{Array, Dict, Stream};
+use hayro_syntax::object::{Array, Dict, Name, Stream};
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::streams;
 use crate::problem::Result;
+use crate::symbols;
 
 #[derive(Default)]
 pub struct Fonts<'a> {
@@ -26,6 +27,8 @@ pub struct Fonts<'a> {
 
 pub struct Font<'a> {
     font: hayro_font::Font<'a>,
+    /// Without the prefix of a subset.
+    name: String,
     /// Whether this stands in for a font that couldn't be read.
     is_stand_in: bool,
     /// The height of an em, as a share of the font's size.
@@ -56,7 +59,11 @@ impl<'a> Fonts<'a> {
         let is_stand_in = own.is_none();
         let font = own.or_else(|| self.cache.standard_font(StandardFont::Helvetica, &programs));
         let font = font.ok_or("a font can't be read")?;
-        let font = Rc::new(Font { font, is_stand_in, em: em(dict), glyphs: RefCell::default() });
+        let name = dict.get::<Name>("BaseFont");
+        let name = name.and_then(|it| it.as_str().rsplit('+').next().map(str::to_owned));
+        let name = name.unwrap_or_default();
+        let font =
+            Rc::new(Font { font, name, is_stand_in, em: em(dict), glyphs: RefCell::default() });
         self.loaded.insert(key, font.clone());
         Ok(font)
     }
@@ -110,6 +117,8 @@ impl Font<'_> {
             BfString::Char(character) => character.into(),
             BfString::String(text) => text,
         };
+        let sign = |it| if symbols::is_private(it) { symbols::drawn(&self.name, it) } else { it };
+        let text: String = text.chars().map(sign).collect();
         let advance = self.font.code_advance(code);
         let advance = if self.is_horizontal() { advance.x } else { advance.y };
         Glyph { text: plain(&text).into(), advance: advance / f64::from(UNITS_PER_EM) }

@@ -7,7 +7,7 @@ mod streams;
 
 use std::mem::ManuallyDrop;
 
-use hayro_syntax::object::{Array, Dict, Name, Object};
+use hayro_syntax::object::{self, Array, Dict, Name, Object};
 use hayro_syntax::page::Page;
 use hayro_syntax::{LoadPdfError, Pdf};
 use toolcrib_sdk::Content;
@@ -19,6 +19,11 @@ use crate::lines::Lines;
 use crate::page::count;
 use crate::paging::{self, Document, Request};
 use crate::problem::{Problem, Result};
+
+/// A page that is mostly an image, with no more text than this, may be a scan with a stamp.
+const MAX_STAMP_BYTES: usize = 200;
+/// The longest private keys reach over this many page breaks.
+const KEY_PAGES: usize = 2;
 
 struct Pages<'a> {
     pages: &'a [Page<'a>],
@@ -45,26 +50,31 @@ pub fn read(bytes: Vec<u8>, request: &Request) -> Result<Vec<Content>> {
 }
 
 impl Pages<'_> {
-    /// The page's text, and whether it has an image.
-    fn text(&mut self, index: usize) -> Result<(String, bool)> {
+    /// The page's text, and the share of it that images cover.
+    fn text(&mut self, index: usize) -> Result<(String, f64)> {
         let page = &self.pages[index];
-        let (mut text, has_image) = Interpreter::read(page, &mut self.fonts)?;
+        let (mut text, covered) = Interpreter::read(page, &mut self.fonts)?;
         let annotations = page.raw().get::<Array>("Annots");
         for annotation in annotations.iter().flat_map(Array::filter_iter::<Dict>) {
-            text.extend(describe(&annotation).map(|line| line + "\n"));
+            let Some(line) = describe(&annotation).map(|line| line + "\n") else { continue };
+            // Each button of a group has the group's name and value.
+            let is_in_group = annotation.contains_key("AS") && !annotation.contains_key("T");
+            if !(is_in_group && text.ends_with(&line)) {
+                text += &line;
+            }
         }
-        Ok((text, has_image))
+        Ok((text, covered))
     }
 
     /// A scan gets one answer, and not one for each page.
     fn check_for_text(&mut self) -> Result<()> {
         let mut is_scan = false;
         for index in 0..self.pages.len() {
-            let (text, has_image) = self.text(index)?;
+            let (text, covered) = self.text(index)?;
             if !text.is_empty() {
                 return Ok(());
             }
-            is_scan |= has_image;
+            is_scan |= covered > 0.0;
         }
         if self.is_cut_short {
             return Err("its end is missing".into());
@@ -81,14 +91,27 @@ impl Document for Pages<'_> {
     }
 
     fn write(&mut self, part: usize, lines: &mut Lines) -> Result<()> {
+        let is_first = !lines.has_seen_text();
         if part == 0 && self.is_cut_short {
             lines.push("[The end of this file is missing, so some text may be too.]");
         }
         lines.push(&format!("[Page {} of {}]", part + 1, self.pages.len()));
-        let (text, has_image) = self.text(part)?;
+        if lines.is_full() {
+            return Ok(());
+        }
+        let (text, covered) = self.text(part)?;
+        if is_first && may_continue_a_key(&text) {
+            for earlier in part.saturating_sub(KEY_PAGES)..part {
+                lines.watch(&self.text(earlier)?.0);
+            }
+        }
         match text.strip_suffix('\n') {
+            Some(text) if covered > 0.5 && text.len() <= MAX_STAMP_BYTES => {
+                lines.push(text);
+                lines.push("[Most of this page is an image, as in a scan. Text in it needs OCR.]");
+            }
             Some(text) => lines.push(text),
-            None if has_image => {
+            None if covered > 0.0 => {
                 lines.push("[No text, only an image, as in a scan. It needs OCR.]")
             }
             None => lines.push("[No text.]"),
@@ -102,13 +125,32 @@ impl Document for Pages<'_> {
     }
 }
 
+/// Only such a page is worth reading the pages before it.
+fn may_continue_a_key(text: &str) -> bool {
+    let is_encoded = |word: &str| {
+        word.len() >= 60
+            && word.bytes().all(|it| it.is_ascii_alphanumeric() || b"+/=".contains(&it))
+    };
+    text.contains("PRIVATE KEY") || text.split_ascii_whitespace().any(is_encoded)
+}
+
+/// A field's value, which is a list where several choices are made.
+fn words(object: Object) -> Option<String> {
+    let text = match object {
+        Object::String(text) => text_string(text.as_bytes()),
+        Object::Name(name) => name.as_str().to_owned(),
+        Object::Array(list) => {
+            let choices = list.iter::<object::String>().map(|it| text_string(it.as_bytes()));
+            choices.collect::<Vec<_>>().join(", ")
+        }
+        _ => return None,
+    };
+    Some(text).filter(|it| !it.is_empty())
+}
+
 /// A filled-in field or a comment.
 fn describe(annotation: &Dict) -> Option<String> {
-    let text = |dict: &Dict, key: &str| match dict.get::<Object>(key)? {
-        Object::String(text) => Some(text_string(text.as_bytes())).filter(|it| !it.is_empty()),
-        Object::Name(name) => Some(name.as_str().to_owned()),
-        _ => None,
-    };
+    let text = |dict: &Dict, key: &str| words(dict.get(key)?);
     let inherited = |key| text(annotation, key).or_else(|| text(&annotation.get("Parent")?, key));
     match annotation.get::<Name>("Subtype")?.as_str() {
         "Widget" => {

@@ -3,7 +3,7 @@
 mod held;
 mod records;
 mod strings;
-mod values;
+pub mod values;
 mod xlsx;
 
 pub use self::held::{read_ods, read_xls, read_xlsb};

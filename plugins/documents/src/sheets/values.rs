@@ -4,6 +4,8 @@ use calamine::{ExcelDateTime, ExcelDateTimeType};
 
 /// The serial number of the day after 9999-12-31.
 const END_OF_DATES: f64 = 2_958_466.0;
+/// A larger number that is formatted as a time is a date too.
+const MAX_TIME_DAYS: f64 = 1000.0;
 
 /// What a number format says about the meaning of a number.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -14,6 +16,8 @@ pub enum Format {
     /// With leading zeros up to this width, as a postal code has.
     Padded(usize),
     Date,
+    /// With no day, so 1.5 is a sum of 36 hours and not a day in 1900.
+    Time,
     Duration,
 }
 
@@ -21,9 +25,10 @@ impl Format {
     pub fn built_in(id: u32) -> Self {
         match id {
             9 | 10 => Self::Percent,
+            18..=21 | 45 | 47 => Self::Time,
             46 => Self::Duration,
             // The higher ones are Chinese, Japanese, Korean and Thai.
-            14..=22 | 27..=36 | 45 | 47 | 50..=58 | 71..=81 => Self::Date,
+            14..=17 | 22 | 27..=36 | 50..=58 | 71..=81 => Self::Date,
             _ => Self::Plain,
         }
     }
@@ -45,13 +50,20 @@ impl Format {
                 _ => signs.push(character),
             }
         }
+        // In `0.00 USD` the letters are a unit. A time has digits only after its seconds.
+        let before_fraction = signs.split("s.0").next().unwrap_or_default();
         // "Standard" is General in German.
-        if signs.contains(['d', 'm', 'y', 'h', 's']) && signs != "standard" {
+        let is_number = before_fraction.contains(['0', '#', '?']) && !signs.contains("yy")
+            || signs == "standard";
+        let zeros = signs.matches('0').count();
+        if !is_number && signs.contains(['h', 's']) && !signs.contains(['d', 'y']) {
+            Self::Time
+        } else if !is_number && signs.contains(['d', 'm', 'y']) {
             Self::Date
         } else if signs.contains('%') {
             Self::Percent
-        } else if signs.len() > 1 && signs.bytes().all(|it| it == b'0') {
-            Self::Padded(signs.len().min(30))
+        } else if zeros > 1 && signs.bytes().all(|it| matches!(it, b'0' | b'-')) {
+            Self::Padded(zeros.min(30))
         } else {
             Self::Plain
         }
@@ -63,7 +75,10 @@ impl Format {
             Self::Padded(width) if value >= 0.0 && value.fract() == 0.0 => {
                 format!("{value:0width$}")
             }
-            Self::Date => date(ExcelDateTime::new(value, ExcelDateTimeType::DateTime, is_1904)),
+            Self::Time if value < MAX_TIME_DAYS => duration(value),
+            Self::Date | Self::Time => {
+                date(ExcelDateTime::new(value, ExcelDateTimeType::DateTime, is_1904))
+            }
             Self::Duration => duration(value),
             _ => number(value),
         }

@@ -25,6 +25,8 @@ struct Reader<'a> {
     /// By the index of a cell's style.
     formats: Vec<Format>,
     is_1904: bool,
+    /// Whether its writer left the formulas for Excel to calculate, as XlsxWriter does with a 0.
+    is_uncalculated: bool,
 }
 
 /// The rows that wait for their strings, which one pass over the table then finds.
@@ -33,6 +35,8 @@ struct Batch {
     rows: Vec<(u32, Vec<Cell>)>,
     strings: BTreeMap<u32, String>,
     bytes: usize,
+    /// The share of `bytes` in rows before the reply, which are read only to look for a key.
+    passed_bytes: usize,
 }
 
 struct Cell {
@@ -50,9 +54,11 @@ pub fn read(package: &Package, main: &str, request: &Request) -> Result<Vec<Cont
     let relations = &package.relations(main)?;
     let formats = formats(package, relations)?;
     let (mut sheets, mut parts) = (Vec::new(), Vec::new());
-    let mut reader = Reader { package, relations, formats, is_1904: false };
-    package.each(main, &["sheet", "workbookPr"], &mut |element| {
-        reader.is_1904 |= matches!(element.get("date1904").as_deref(), Some("1" | "true"));
+    let mut reader = Reader { package, relations, formats, is_1904: false, is_uncalculated: false };
+    package.each(main, &["sheet", "workbookPr", "calcPr"], &mut |element| {
+        let is_on = |name| matches!(element.get(name).as_deref(), Some("1" | "true"));
+        reader.is_1904 |= is_on("date1904");
+        reader.is_uncalculated |= is_on("fullCalcOnLoad");
         if let Some(name) = element.get("name") {
             let is_hidden = element.get("state").is_some_and(|state| state != "visible");
             sheets.push(Sheet { name: strings::unescape(&name), is_hidden });
@@ -94,7 +100,10 @@ impl Reader<'_> {
                 if is_shown {
                     batch.push(number, cells);
                 }
-                if batch.bytes > MAX_BYTES {
+                if batch.rows.len() as u64 <= lines.to_skip {
+                    batch.passed_bytes = batch.bytes.min(16 * MAX_BYTES);
+                }
+                if batch.bytes - batch.passed_bytes > MAX_BYTES {
                     self.flush(std::mem::take(&mut batch), lines)?;
                 }
                 Ok(!lines.is_full())
@@ -113,6 +122,7 @@ impl Reader<'_> {
             match (cell.get("t").as_deref(), cell.child("is"), stored.trim()) {
                 (_, Some(text), _) => value = strings::text(text),
                 (_, _, "") => {}
+                (_, _, "0") if self.is_uncalculated && cell.child("f").is_some() => {}
                 (Some("s"), _, index) => string = index.parse().ok(),
                 (Some("b"), _, "0" | "false") => value += "FALSE",
                 (Some("b"), ..) => value += "TRUE",
