@@ -48,7 +48,12 @@ fn put_back(path: &Path, versions: &[Version], args: &Args) -> Result<String> {
     let meant = |version| Some((meant(&meanings, version, args.back == 1)?, version));
     let own: Vec<_> = versions.iter().filter_map(meant).collect();
     // What was deleted from a folder since it was copied or moved comes back first.
-    let missing: Vec<_> = deleted_beneath(&meanings, versions).collect();
+    let mut missing: Vec<_> = deleted_beneath(&meanings, versions).collect();
+    // A deleted folder comes back as it was then, without what had been deleted from it earlier.
+    let is_top = |(real, _): &&(PathBuf, _)| meanings.iter().any(|(top, _)| top == real);
+    if let Some(call) = missing.iter().find(is_top).map(|(_, top)| top.record.call) {
+        missing.retain(|(_, version)| version.record.call == call);
+    }
     let is_last = |last: &Version| missing.iter().all(|(_, it)| it.time <= last.time);
     let Some((_, last)) = own.first().filter(|(_, last)| args.back > 1 || is_last(last)) else {
         ensure!(
@@ -64,7 +69,12 @@ fn put_back(path: &Path, versions: &[Version], args: &Args) -> Result<String> {
     let too_far = || format!("{} can go back at most {}", one_line(recorded), own.len());
     let (real, version) = own.get(args.back as usize - 1).with_context(too_far)?;
     if version.record.is_folder {
-        ensure!(!missing.is_empty(), "all that was deleted from {} is back", one_line(recorded));
+        ensure!(
+            !missing.is_empty(),
+            "all that was deleted from {} is back, or has a new file in its place. To replace such a \
+             file with the old one, undo that file",
+            one_line(recorded)
+        );
         return restore_all(&missing);
     }
     let restored = report(real, version, files::restore(real, version, settings))?;

@@ -57,6 +57,17 @@ def test_a_pdfs_symbol_font_gives_its_signs(reader):
     assert reader.text("a.pdf") == "[Page 1 of 1]\nμ\n"
 
 
+def test_a_page_that_cannot_be_unpacked_is_not_passed_off_as_blank(reader):
+    reader.home.write(
+        "project/a.pdf",
+        b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        b"2 0 obj<</Type/Pages/Kids[3 0 R]>>endobj\n3 0 obj<</Type/Page/Contents 4 0 R>>endobj\n"
+        b"4 0 obj<</Length 4/Filter/ASCIIHexDecode>>stream\nzzzz\nendstream endobj\n"
+        b"trailer<</Root 1 0 R>>\n%%EOF",
+    )
+    assert "this page is damaged" in reader.text("a.pdf")
+
+
 def test_a_forms_choices_are_each_shown_once(reader):
     canvas = Canvas(str(reader.folder / "a.pdf"))
     for value in "xy":
@@ -88,6 +99,12 @@ def test_a_private_key_is_refused_wherever_the_reply_starts(reader):
     canvas.save()
     assert "private key" in reader.error("a.pdf", cursor="page 2")
     assert "after" in reader.client.text("fs__cat", path="a.pdf", cursor="page 3")
+    deck = pptx.Presentation()
+    for slide in [KEY[:5], KEY[5:], ["after"]]:
+        deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text = "\n".join(slide)
+    deck.save(reader.folder / "a.pptx")
+    assert "private key" in reader.error("a.pptx", cursor="slide 2")
+    assert "after" in reader.client.text("fs__cat", path="a.pptx", cursor="slide 3")
     document = docx.Document()
     document.add_table(1, 1).cell(0, 0).text = "\n".join(KEY)
     document.save(reader.folder / "a.docx")

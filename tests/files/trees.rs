@@ -93,6 +93,20 @@ fn a_folder_needs_recursive_and_comes_back_as_it_was() {
 }
 
 #[test]
+fn a_folder_comes_back_without_what_was_deleted_from_it_earlier() {
+    let mut project = Project::new();
+    for name in ["d/old", "d/new"] {
+        project.put(name, name);
+    }
+    project.delete("d/old").ok();
+    project.delete("d").ok();
+    project.undo(&["d"]).ok();
+    assert_eq!(project.names("d"), ["new"]);
+    project.undo(&["d"]).ok();
+    assert_eq!(project.names("d"), ["new", "old"]);
+}
+
+#[test]
 fn a_folder_is_refused_whole_for_anything_that_cannot_go() {
     let mut project = Project::with(
         "write = ['~/project']\nread = ['~/project', '~/project/7/sub/docs']\nhide = ['plans']",

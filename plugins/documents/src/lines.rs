@@ -44,6 +44,11 @@ impl Lines {
         Self { at, to_skip, lines_left: limit.min(MAX_LINES), numbers, ..Self::default() }
     }
 
+    /// Keeps nothing, for counting lines or for looking at what comes before a reply.
+    pub fn discarding() -> Self {
+        Self::new(Cursor { line: u64::MAX, ..Cursor::default() }, 0, false)
+    }
+
     /// Whether a line has been turned away, so that there is more to read.
     pub fn is_full(&self) -> bool {
         self.is_full
@@ -148,4 +153,13 @@ impl Lines {
         let bytes = self.bytes + page::json_length(line) + extra;
         (cost <= MAX_COST && bytes <= MAX_BYTES).then_some((cost, bytes))
     }
+}
+
+/// Only for such text is it worth reading the pages or slides before it.
+pub fn may_continue_a_key(text: &str) -> bool {
+    let is_encoded = |word: &str| {
+        word.len() >= 60
+            && word.bytes().all(|it| it.is_ascii_alphanumeric() || b"+/=".contains(&it))
+    };
+    text.contains("PRIVATE KEY") || text.split_ascii_whitespace().any(is_encoded)
 }

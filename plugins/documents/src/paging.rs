@@ -132,7 +132,7 @@ fn jump(document: &dyn Document, text: &str) -> Result<usize> {
 }
 
 fn count_lines(document: &mut dyn Document, parts: Range<usize>) -> Result<u64> {
-    let mut lines = Lines::new(Cursor { line: u64::MAX, ..Cursor::default() }, 0, false);
+    let mut lines = Lines::discarding();
     for part in parts {
         document.write(part, &mut lines)?;
     }

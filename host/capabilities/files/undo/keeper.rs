@@ -1,6 +1,7 @@
 //! Adds one call's versions to the store.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -45,6 +46,7 @@ pub struct Keeper {
     activity: Arc<Activity>,
     /// A call may not keep so much that it would push out its own versions.
     kept_bytes: u64,
+    call: u64,
 }
 
 /// A version whose change hasn't been made yet. It is removed again unless it is confirmed.
@@ -56,7 +58,7 @@ pub struct Kept {
 
 impl Keeper {
     pub fn new(settings: Settings, activity: Arc<Activity>) -> Self {
-        Self { settings, activity, kept_bytes: 0 }
+        Self { settings, activity, kept_bytes: 0, call: RandomState::new().hash_one(()) }
     }
 
     pub fn keep(&self, path: &str, action: Action, content: Content) -> Result<Option<Kept>> {
@@ -70,6 +72,7 @@ impl Keeper {
             version: FORMAT,
             tool,
             principal,
+            call: self.call,
             path,
             action,
             bytes,

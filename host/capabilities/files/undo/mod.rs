@@ -32,6 +32,9 @@ pub struct Record {
     version: u32,
     pub tool: String,
     principal: Option<Principal>,
+    /// The same for all versions that one call kept.
+    #[serde(default)]
+    pub call: u64,
     /// The file's real path, as plugins know it.
     pub path: String,
     pub action: Action,

@@ -6,9 +6,12 @@ use super::lists::Lists;
 use super::package::Package;
 use super::prose::Prose;
 use super::xml::Element;
-use crate::lines::Lines;
+use crate::lines::{Lines, may_continue_a_key};
 use crate::paging::{self, Document, Request};
 use crate::problem::Result;
+
+/// The longest private keys reach over this many slides.
+const KEY_SLIDES: usize = 5;
 
 struct Deck<'a> {
     package: &'a Package,
@@ -29,6 +32,20 @@ impl Document for Deck<'_> {
     }
 
     fn write(&mut self, part: usize, lines: &mut Lines) -> Result<()> {
+        let is_first = !lines.has_seen_text();
+        self.write_slide(part, lines)?;
+        if is_first && may_continue_a_key(&lines.text) {
+            let mut before = Lines::discarding();
+            (part.saturating_sub(KEY_SLIDES)..part)
+                .try_for_each(|it| self.write_slide(it, &mut before))?;
+            lines.has_met_key |= before.has_met_key;
+        }
+        Ok(())
+    }
+}
+
+impl Deck<'_> {
+    fn write_slide(&self, part: usize, lines: &mut Lines) -> Result<()> {
         let (package, name) = (self.package, self.slides[part]);
         let mut prose = Prose::new(package, package.relations(name)?, Lists::default());
         let slide = package.all(Some(name), &["sld"])?.pop();

@@ -1,5 +1,6 @@
 //! Follows a page's drawing instructions, as far as they place text.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use hayro_font::CharCode;
@@ -43,6 +44,7 @@ pub struct Interpreter<'a, 'f> {
     image_area: f64,
     work_bytes: u64,
     glyphs: usize,
+    is_damaged: bool,
 }
 
 impl<'a, 'f> Interpreter<'a, 'f> {
@@ -58,12 +60,13 @@ impl<'a, 'f> Interpreter<'a, 'f> {
             image_area: 0.0,
             work_bytes: 0,
             glyphs: 0,
+            is_damaged: false,
         };
         let (one, many) =
             (page.raw().get::<Stream>("Contents"), page.raw().get::<Array>("Contents"));
         let mut content = Vec::new();
         for stream in one.into_iter().chain(many.iter().flat_map(Array::filter_iter)) {
-            let bytes = streams::unpack(&stream)?;
+            let bytes = this.unpack(&stream)?;
             if (content.len() + bytes.len()) as u64 > streams::MAX_BYTES {
                 return Err(Problem::Bomb(streams::MAX_BYTES));
             }
@@ -73,7 +76,17 @@ impl<'a, 'f> Interpreter<'a, 'f> {
         }
         this.run(&content, page.resources(), 0)?;
         let (width, height) = page.render_dimensions();
-        Ok((this.layout.finish(), this.image_area / f64::from(width * height)))
+        let mut text = this.layout.finish();
+        text.extend(
+            this.is_damaged.then_some("[Some of this page is damaged, and can't be read.]\n"),
+        );
+        Ok((text, this.image_area / f64::from(width * height)))
+    }
+
+    fn unpack(&mut self, stream: &Stream<'a>) -> Result<Cow<'a, [u8]>> {
+        let bytes = streams::unpack(stream)?;
+        self.is_damaged |= bytes.is_none();
+        Ok(bytes.unwrap_or_default())
     }
 
     fn run(&mut self, content: &[u8], resources: &Resources<'a>, depth: usize) -> Result<()> {
@@ -171,7 +184,8 @@ impl<'a, 'f> Interpreter<'a, 'f> {
         let before = self.state.clone();
         self.state.transform *= dict.get("Matrix").map_or(Affine::IDENTITY, Affine::new);
         let own = dict.get::<Dict>("Resources").map(Resources::new);
-        self.run(&streams::unpack(object)?, own.as_ref().unwrap_or(outer), depth + 1)?;
+        let content = self.unpack(object)?;
+        self.run(&content, own.as_ref().unwrap_or(outer), depth + 1)?;
         self.state = before;
         Ok(())
     }

@@ -15,7 +15,7 @@ use toolcrib_sdk::Content;
 use self::content::Interpreter;
 use self::fonts::Fonts;
 use self::streams::text_string;
-use crate::lines::Lines;
+use crate::lines::{Lines, may_continue_a_key};
 use crate::page::count;
 use crate::paging::{self, Document, Request};
 use crate::problem::{Problem, Result};
@@ -123,15 +123,6 @@ impl Document for Pages<'_> {
         }
         Ok(())
     }
-}
-
-/// Only such a page is worth reading the pages before it.
-fn may_continue_a_key(text: &str) -> bool {
-    let is_encoded = |word: &str| {
-        word.len() >= 60
-            && word.bytes().all(|it| it.is_ascii_alphanumeric() || b"+/=".contains(&it))
-    };
-    text.contains("PRIVATE KEY") || text.split_ascii_whitespace().any(is_encoded)
 }
 
 /// A field's value, which is a list where several choices are made.

@@ -53,9 +53,11 @@ fn measure(raw: &[u8], layers: usize) -> Result<()> {
     }
 }
 
-pub fn unpack<'a>(stream: &Stream<'a>) -> Result<Cow<'a, [u8]>> {
+/// `None` if it is damaged, or packed in an unknown way.
+pub fn unpack<'a>(stream: &Stream<'a>) -> Result<Option<Cow<'a, [u8]>>> {
     check(stream)?;
-    Ok(stream.decoded_data().unwrap_or_default())
+    let is_empty = || stream.raw_data().trim_ascii().is_empty();
+    Ok(stream.decoded_data().ok().or_else(|| is_empty().then(Cow::default)))
 }
 
 /// A string outside a page's content, which has no font to say what its bytes mean.
