@@ -150,6 +150,9 @@ def test_word_text_that_would_read_as_something_else(reader):
 def test_a_sheets_numbers_keep_their_meaning(reader):
     cells = [
         (1234.5, "#,##0.00 USD", "1234.5"),
+        (12.5, "Standard", "12.5"),
+        (12.5, "Standaard", "12.5"),
+        (12.5, "Estándar", "12.5"),
         (1.5, "h:mm", "36:00:00"),
         (1, "hh:mm", "24:00:00"),
         (0.01, "mm:ss.0", "00:14:24"),
@@ -167,6 +170,16 @@ def test_a_sheets_numbers_keep_their_meaning(reader):
             sheet.write(0, column, value, book.add_format({"num_format": code}))
     text = reader.client.text("fs__cat", path="a.xlsx", cursor='sheet "Q1 sales"')
     assert text.splitlines()[1].split("\t")[1:] == [shown for *_, shown in cells]
+
+
+def test_an_uncalculated_array_formula_shows_no_zeros(reader):
+    with xlsxwriter.Workbook(reader.folder / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_array_formula("A1:A2", "{=B1:B2*2}")
+        sheet.write_column("B1", [3, 4])
+        sheet.write("A3", 0)
+    rows = reader.text("a.xlsx").splitlines()[-3:]
+    assert rows == ["1\t[=B1:B2*2]\t3", "2\t\t4", "3\t0"]
 
 
 def test_a_charts_dates_percentages_and_axes(reader):

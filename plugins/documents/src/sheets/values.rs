@@ -52,9 +52,10 @@ impl Format {
         }
         // In `0.00 USD` the letters are a unit. A time has digits only after its seconds.
         let before_fraction = signs.split("s.0").next().unwrap_or_default();
-        // "Standard" is General in German.
-        let is_number = before_fraction.contains(['0', '#', '?']) && !signs.contains("yy")
-            || signs == "standard";
+        // General may be written in the user's language, as `Standaard`, with letters that no date has.
+        let is_word = signs.chars().all(char::is_alphabetic) && signs.contains(['l', 'n', 'r']);
+        let is_number =
+            before_fraction.contains(['0', '#', '?']) && !signs.contains("yy") || is_word;
         let zeros = signs.matches('0').count();
         if !is_number && signs.contains(['h', 's']) && !signs.contains(['d', 'y']) {
             Self::Time

@@ -3,6 +3,7 @@
 //! calamine would load all of a workbook's text, and parse every earlier cell, for each page.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use memchr::memmem::Finder;
 use toolcrib_sdk::Content;
@@ -50,6 +51,9 @@ struct Cell {
 /// A formula that later cells copy, and the row and column where it is written out. By its ID.
 type SharedFormulas = BTreeMap<String, (String, (u32, u32))>;
 
+/// The last row and the columns of each array formula. Only its first cell holds the formula.
+type Arrays = Vec<(u32, RangeInclusive<u32>)>;
+
 pub fn read(package: &Package, main: &str, request: &Request) -> Result<Vec<Content>> {
     let relations = &package.relations(main)?;
     let formats = formats(package, relations)?;
@@ -85,6 +89,7 @@ fn formats(package: &Package, relations: &Relations) -> Result<Vec<Format>> {
 impl Reader<'_> {
     fn push_rows(&self, name: &str, lines: &mut Lines) -> Result<()> {
         let (mut batch, mut shared, mut number) = (Batch::default(), SharedFormulas::new(), 0u32);
+        let mut arrays = Arrays::new();
         let shares_a_formula = Finder::new(" ref=");
         self.package.read(name, &mut |input| {
             records::each(input, "row", &mut |record| {
@@ -96,7 +101,7 @@ impl Reader<'_> {
                 // Empty rows may come before it.
                 let Some(row) = records::parse(record, "row")?.pop() else { return Ok(true) };
                 number = row.get("r").and_then(|it| it.parse().ok()).unwrap_or(number);
-                let cells = self.cells(&row, number, &mut shared);
+                let cells = self.cells(&row, number, &mut shared, &mut arrays);
                 if is_shown {
                     batch.push(number, cells);
                 }
@@ -112,17 +117,27 @@ impl Reader<'_> {
         self.flush(batch, lines)
     }
 
-    fn cells(&self, row: &Element, number: u32, shared: &mut SharedFormulas) -> Vec<Cell> {
+    fn cells(
+        &self,
+        row: &Element,
+        number: u32,
+        shared: &mut SharedFormulas,
+        arrays: &mut Arrays,
+    ) -> Vec<Cell> {
+        arrays.retain(|(last_row, _)| number <= *last_row);
         let (mut cells, mut next) = (Vec::new(), 0);
         for cell in row.children.iter().filter(|cell| cell.name() == "c") {
             let column = cell.get("r").and_then(|name| column_of(&name)).unwrap_or(next);
             next = column + 1;
+            arrays.extend(cell.child("f").and_then(|it| array_from(it, column)));
+            let is_formula =
+                || cell.child("f").is_some() || arrays.iter().any(|(_, it)| it.contains(&column));
             let stored = cell.child("v").map_or("", |it| it.text.as_str());
             let (mut value, mut string) = (String::new(), None);
             match (cell.get("t").as_deref(), cell.child("is"), stored.trim()) {
                 (_, Some(text), _) => value = strings::text(text),
                 (_, _, "") => {}
-                (_, _, "0") if self.is_uncalculated && cell.child("f").is_some() => {}
+                (_, _, "0") if self.is_uncalculated && is_formula() => {}
                 (Some("s"), _, index) => string = index.parse().ok(),
                 (Some("b"), _, "0" | "false") => value += "FALSE",
                 (Some("b"), ..) => value += "TRUE",
@@ -177,6 +192,12 @@ impl Batch {
 fn column_of(name: &str) -> Option<u32> {
     let letters = name.bytes().take_while(u8::is_ascii_alphabetic).take(4);
     letters.fold(0, |sum, it| sum * 26 + u32::from(it.to_ascii_uppercase() - b'@')).checked_sub(1)
+}
+
+fn array_from(formula: &Element, column: u32) -> Option<(u32, RangeInclusive<u32>)> {
+    let range = formula.get("ref").filter(|_| formula.get("t").as_deref() == Some("array"))?;
+    let (_, last) = range.split_once(':')?;
+    Some((last.trim_start_matches(char::is_alphabetic).parse().ok()?, column..=column_of(last)?))
 }
 
 fn formula(element: &Element, place: (u32, u32), shared: &mut SharedFormulas) -> String {
